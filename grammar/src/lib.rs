@@ -1,0 +1,68 @@
+//! The syntax of the Aura language: text in, a syntax tree and errors out.
+//!
+//! ```
+//! let parsed = aura_grammar::parse("node pay(amount: number) { requre small: args.amount <= 100 }");
+//! assert_eq!(parsed.file.declarations.len(), 1);
+//! assert_eq!(parsed.errors[0].help.as_deref(), Some("did you mean `require`?"));
+//! ```
+//!
+//! The lexer makes tokens. `outline` cuts them into pieces (declarations, clauses and edges), while `piece` decides
+//! which words are keywords. `grammar.lalrpop` parses each piece. Where that fails, `explain` words the error and
+//! `salvage` keeps the piece's name.
+
+pub mod ast;
+mod boundary;
+mod error;
+mod explain;
+mod keyword;
+mod lexer;
+mod limits;
+mod literal;
+mod nesting;
+mod outline;
+mod piece;
+mod salvage;
+mod span;
+mod token;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(unused_imports, clippy::all, clippy::panic, clippy::unwrap_used, reason = "generated code")]
+    grammar
+);
+
+pub use error::SyntaxError;
+pub use limits::{MAX_DEPTH, MAX_ERRORS, MAX_FILE_BYTES};
+pub use span::Span;
+
+/// A syntax tree, and what was wrong with its text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parsed {
+    /// As much of the file as could be understood.
+    pub file: ast::File,
+    /// The faults, in the order of the text. The tree must not be compiled unless this is empty.
+    pub errors: Vec<SyntaxError>,
+}
+
+/// Parses the text of one `.aura` file, going on after errors to find the others.
+pub fn parse(text: &str) -> Parsed {
+    if text.len() > MAX_FILE_BYTES {
+        return Parsed::refused(vec![limits::file_too_large(text.len())]);
+    }
+    let lexed = lexer::lex(text);
+    let mut parsed =
+        if lexed.errors.len() > MAX_ERRORS { Parsed::refused(lexed.errors) } else { outline::parse(lexed) };
+    parsed.errors.sort_by_key(|error| error.span.start);
+    if let Some(span) = parsed.errors.get(MAX_ERRORS).map(|error| error.span) {
+        parsed.errors.truncate(MAX_ERRORS);
+        parsed.errors.push(limits::too_many_errors(span));
+    }
+    parsed
+}
+
+impl Parsed {
+    /// A file that was not read to its end, and so may declare anything.
+    fn refused(errors: Vec<SyntaxError>) -> Self {
+        let unread = ast::Declaration { doc: None, kind: ast::DeclarationKind::Error, span: Span::default() };
+        Self { file: ast::File { declarations: vec![unread] }, errors }
+    }
+}
