@@ -1,0 +1,232 @@
+//! Regular expressions, as policies and imported schemas write them: the `regex` crate's syntax, with ASCII `\d`, `\w`
+//! and `\b`, so that a rule about digits is not passed by those of another script.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use regex_automata::meta::Regex;
+use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
+use regex_syntax::hir::{self, Dot, Hir, Look};
+use serde::{Deserialize, Serialize};
+
+use crate::builtin::EvalError;
+use crate::limits::{MAX_PATTERN_AUTOMATON_BYTES, MAX_PATTERN_BYTES, MAX_PATTERN_DEPTH};
+
+/// A regular expression that is known to be valid.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pattern {
+    source: String,
+    whole: bool,
+    /// `None` only for a pattern that was deserialised from a damaged contract.
+    #[serde(skip)]
+    regex: Arc<OnceLock<Option<Regex>>>,
+}
+
+/// Why a text is no [`Pattern`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    /// It breaks the syntax.
+    #[error("{message}")]
+    Syntax {
+        /// The cause.
+        message: String,
+        /// Where it lies in the pattern, in bytes.
+        offset: usize,
+    },
+    /// Its text or its automaton is past a limit.
+    #[error("the regular expression is too large")]
+    TooLarge,
+}
+
+impl Pattern {
+    /// A pattern that must match a whole string, as in `matches`.
+    pub fn whole(source: &str) -> Result<Self, PatternError> {
+        Self::new(source, true)
+    }
+
+    /// A pattern that may match anywhere in a string, as in JSON Schema.
+    pub fn search(source: &str) -> Result<Self, PatternError> {
+        Self::new(source, false)
+    }
+
+    fn new(source: &str, whole: bool) -> Result<Self, PatternError> {
+        let regex = compile(source, whole)?;
+        Ok(Self { source: source.to_owned(), whole, regex: Arc::new(OnceLock::from(Some(regex))) })
+    }
+
+    /// Its text, as written.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether `text` matches.
+    pub fn is_match(&self, text: &str) -> Result<bool, EvalError> {
+        let regex = self.regex.get_or_init(|| compile(&self.source, self.whole).ok());
+        regex.as_ref().map(|regex| regex.is_match(text)).ok_or(EvalError)
+    }
+
+    /// An expression, anchored at both ends, for exactly the strings that match.
+    pub fn hir(&self) -> Hir {
+        let hir = parse(&self.source).unwrap_or_else(|_| Hir::fail());
+        let anything =
+            || Hir::repetition(hir::Repetition { min: 0, max: None, greedy: true, sub: Hir::dot(Dot::AnyChar).into() });
+        anchored(if self.whole { hir } else { Hir::concat(vec![anything(), hir, anything()]) })
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.source, self.whole) == (&other.source, other.whole)
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple(if self.whole { "Whole" } else { "Search" }).field(&self.source).finish()
+    }
+}
+
+fn compile(source: &str, whole: bool) -> Result<Regex, PatternError> {
+    let hir = parse(source)?;
+    let config = Regex::config().nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
+    let hir = if whole { anchored(hir) } else { hir };
+    Regex::builder().configure(config).build_from_hir(&hir).map_err(|_| PatternError::TooLarge)
+}
+
+/// Anchors are added to the tree, since flags or a comment in the text could disarm them.
+fn anchored(hir: Hir) -> Hir {
+    Hir::concat(vec![Hir::look(Look::Start), hir, Hir::look(Look::End)])
+}
+
+fn parse(source: &str) -> Result<Hir, PatternError> {
+    if source.len() > MAX_PATTERN_BYTES {
+        return Err(PatternError::TooLarge);
+    }
+    let syntax = |kind: &dyn fmt::Display, span: &ast::Span| PatternError::Syntax {
+        message: kind.to_string(),
+        offset: span.start.offset,
+    };
+    let mut parser = ast::parse::ParserBuilder::new().nest_limit(MAX_PATTERN_DEPTH).build();
+    let mut ast = parser.parse(source).map_err(|error| syntax(error.kind(), error.span()))?;
+    restrict(&mut ast);
+    hir::translate::Translator::new().translate(source, &ast).map_err(|error| syntax(error.kind(), error.span()))
+}
+
+/// Rewrites `\d`, `\w`, `\b` and their relatives to mean ASCII.
+fn restrict(ast: &mut Ast) {
+    use ast::AssertionKind::{EndLine, EndText, StartLine, StartText};
+    match ast {
+        Ast::ClassPerl(class) => {
+            if let Some(item) = ascii_class(class) {
+                let class = ast::ClassBracketed { span: class.span, negated: false, kind: ClassSet::Item(item) };
+                // Folding case would add the Kelvin sign and the long s.
+                *ast = without(ast::Flag::CaseInsensitive, Ast::class_bracketed(class));
+            }
+        }
+        Ast::Assertion(assertion) if !matches!(assertion.kind, StartLine | EndLine | StartText | EndText) => {
+            *ast = without(ast::Flag::Unicode, ast.clone());
+        }
+        Ast::ClassBracketed(class) => restrict_set(&mut class.kind),
+        Ast::Repetition(repetition) => restrict(&mut repetition.ast),
+        Ast::Group(group) => restrict(&mut group.ast),
+        Ast::Alternation(alternation) => alternation.asts.iter_mut().for_each(restrict),
+        Ast::Concat(concat) => concat.asts.iter_mut().for_each(restrict),
+        _ => {}
+    }
+}
+
+fn restrict_set(set: &mut ClassSet) {
+    match set {
+        ClassSet::Item(item) => restrict_item(item),
+        ClassSet::BinaryOp(operation) => {
+            restrict_set(&mut operation.lhs);
+            restrict_set(&mut operation.rhs);
+        }
+    }
+}
+
+fn restrict_item(item: &mut ClassSetItem) {
+    match item {
+        ClassSetItem::Perl(class) => {
+            if let Some(ascii) = ascii_class(class) {
+                *item = ascii;
+            }
+        }
+        ClassSetItem::Bracketed(class) => restrict_set(&mut class.kind),
+        ClassSetItem::Union(union) => union.items.iter_mut().for_each(restrict_item),
+        _ => {}
+    }
+}
+
+fn ascii_class(class: &ast::ClassPerl) -> Option<ClassSetItem> {
+    let kind = match class.kind {
+        ast::ClassPerlKind::Digit => ast::ClassAsciiKind::Digit,
+        ast::ClassPerlKind::Word => ast::ClassAsciiKind::Word,
+        ast::ClassPerlKind::Space => return None,
+    };
+    Some(ClassSetItem::Ascii(ast::ClassAscii { span: class.span, kind, negated: class.negated }))
+}
+
+/// `(?-flag:inner)`.
+fn without(flag: ast::Flag, inner: Ast) -> Ast {
+    let span = *inner.span();
+    let items =
+        [ast::FlagsItemKind::Negation, ast::FlagsItemKind::Flag(flag)].map(|kind| ast::FlagsItem { span, kind });
+    let kind = ast::GroupKind::NonCapturing(ast::Flags { span, items: items.into() });
+    Ast::group(ast::Group { span, kind, ast: inner.into() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_whole_strings_with_ascii_classes() {
+        for (source, matching, other) in [
+            ("a|b", "b", "ab"),
+            ("a|ab", "ab", "abb"),
+            ("(?m)^a$", "a", "a\nb"),
+            ("(?x) a b # both", "ab", "abc"),
+            ("a.*?", "abc", "ab\n"),
+            (r"\d+", "07", "٠٧"),
+            (r"\D", "٧", "7"),
+            (r"[\w-]+", "a_-9", "é"),
+            (r"[^\w]", "é", "e"),
+            (r"[^[\D]]", "7", "٧"),
+            (r"[\pN--\d]", "٧", "7"),
+            (r"(?i)\w", "K", "\u{212a}"),
+            (r".\b.", "éa", "ea"),
+            (r"(.\B.)+", "é-", "a-"),
+            (r"\s\p{Greek}", "\u{a0}α", " a"),
+        ] {
+            let pattern = Pattern::whole(source).unwrap();
+            assert_eq!((pattern.is_match(matching), pattern.is_match(other)), (Ok(true), Ok(false)), "{source}");
+        }
+    }
+
+    #[test]
+    fn a_search_and_its_tree_match_anywhere() {
+        let pattern = Pattern::search(r"^a|\d").unwrap();
+        let tree = Regex::builder().build_from_hir(&pattern.hir()).unwrap();
+        for (text, expected) in [("ab", true), ("ba", false), ("x\n1\ny", true), ("", false)] {
+            assert_eq!((pattern.is_match(text), tree.is_match(text)), (Ok(expected), expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_bad_and_oversized_patterns() {
+        let unopened = PatternError::Syntax { message: "unopened group".to_owned(), offset: 1 };
+        assert_eq!(Pattern::whole("a)|(b"), Err(unopened));
+        assert_eq!(Pattern::whole("(a{1000}){1000}"), Err(PatternError::TooLarge));
+        assert_eq!(Pattern::whole(&"a".repeat(MAX_PATTERN_BYTES + 1)), Err(PatternError::TooLarge));
+        assert!(Pattern::whole(&format!("{}{}", "(".repeat(5000), ")".repeat(5000))).is_err());
+    }
+
+    #[test]
+    fn compiles_again_after_deserialising() {
+        let json = serde_json::to_string(&Pattern::whole("a+").unwrap()).unwrap();
+        let read = |json: &str| serde_json::from_str::<Pattern>(json).unwrap();
+        assert_eq!((read(&json).is_match("aa"), read(&json).is_match("aab")), (Ok(true), Ok(false)));
+        assert_eq!(read(&json.replace("a+", "(")).is_match("("), Err(EvalError));
+    }
+}
