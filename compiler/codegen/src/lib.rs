@@ -1,0 +1,42 @@
+//! Turns a typed policy into its contract: one WebAssembly module that carries its own manifest.
+//!
+//! ```text
+//! clauses, flows ─ emit ─▶ one function per node and phase ─┐
+//!        │                                                  ├─▶ module
+//!   history queries ─ plan ─▶ monitors ─ emit ─▶ one function per monitor
+//! ```
+//!
+//! The calling convention is in [`aura_contract::abi`].
+
+mod code;
+mod emit;
+mod manifest;
+mod module;
+mod plan;
+mod tables;
+
+use aura_contract::manifest::{Assurance, MANIFEST_SECTION, SOURCES_SECTION};
+use aura_ir::{Policy, SourceFiles};
+
+use crate::emit::Shared;
+use crate::module::Functions;
+
+/// The contract of `policy`. The same policy and sources give the same bytes.
+pub fn emit(policy: &Policy, sources: &SourceFiles, assurance: Assurance) -> Vec<u8> {
+    let mut shared = Shared::new(policy, sources);
+    let (nodes, rules) = policy.nodes().map(|(id, _)| emit::node(&mut shared, id)).unzip();
+    let (monitors, recorders) = std::mem::take(&mut shared.plan).finish();
+    let recorders = recorders.iter().map(|recorder| emit::recorder(&mut shared, recorder)).collect();
+    let functions = Functions { nodes, monitors: recorders };
+
+    let stored_sources = to_json(&sources.to_sources());
+    let source_digest = blake3::hash(&stored_sources).to_string();
+    let parts = manifest::Parts { rules, monitors, tables: shared.tables, source_digest, assurance };
+    let manifest = to_json(&manifest::build(policy, sources, parts));
+    module::assemble(&shared.imports, functions, [(MANIFEST_SECTION, manifest), (SOURCES_SECTION, stored_sources)])
+}
+
+#[expect(clippy::expect_used, reason = "these types have only string keys, and a vector takes every write")]
+fn to_json(value: &impl serde::Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("the value serialises")
+}

@@ -1,0 +1,92 @@
+//! Source files, and places in them.
+
+use aura_contract::Text;
+use aura_contract::manifest::{Position, Sources};
+
+/// A range of bytes in one of the [`SourceFiles`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    /// The file's position.
+    pub file: u32,
+    /// The first byte.
+    pub start: u32,
+    /// The byte after the last.
+    pub end: u32,
+}
+
+/// One policy file or tool list.
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// Its name, relative to the root file's folder.
+    pub name: Text,
+    /// Its text, without a BOM and with `\n` for every line end, so that a checkout's line ends change no contract.
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+/// The files of one policy. The root file is first.
+#[derive(Clone, Debug, Default)]
+pub struct SourceFiles {
+    files: Vec<SourceFile>,
+}
+
+impl SourceFiles {
+    /// Adds a file as it was saved, and gives its position.
+    pub fn add(&mut self, name: &str, saved: &str) -> u32 {
+        let text = saved.strip_prefix('\u{feff}').unwrap_or(saved).replace("\r\n", "\n").replace('\r', "\n");
+        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        self.files.push(SourceFile { name: name.into(), text, line_starts });
+        self.files.len() as u32 - 1
+    }
+
+    /// The file at that position.
+    pub fn get(&self, file: u32) -> Option<&SourceFile> {
+        self.files.get(file as usize)
+    }
+
+    /// Every file, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter()
+    }
+
+    /// The text of a span.
+    pub fn text(&self, span: Span) -> &str {
+        self.get(span.file).and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
+    }
+
+    /// The text of a span on one line, without its comments.
+    pub fn one_line(&self, span: Span) -> String {
+        let lines = self.text(span).lines().map(|line| without_comment(line).trim());
+        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Where a span starts.
+    pub fn position(&self, span: Span) -> Position {
+        let Some(file) = self.get(span.file) else { return Position { file: Text::default(), line: 1, column: 1 } };
+        let start = span.start as usize;
+        let line = file.line_starts.partition_point(|&line_start| line_start <= start);
+        let before = file.text.get(file.line_starts[line - 1]..start).unwrap_or_default();
+        Position { file: file.name.clone(), line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+
+    /// The files, as a contract stores them.
+    pub fn to_sources(&self) -> Sources {
+        Sources { files: self.iter().map(|file| (file.name.clone(), file.text.clone())).collect() }
+    }
+}
+
+fn without_comment(line: &str) -> &str {
+    let (mut quote, mut raw, mut previous) = (None, false, ' ');
+    let mut chars = line.char_indices();
+    while let Some((at, char)) = chars.next() {
+        match (quote, char) {
+            (None, '/') if previous == '/' => return &line[..at - 1],
+            (None, '"' | '`') => (quote, raw) = (Some(char), char == '`' || previous == 'r'),
+            (Some(_), '\\') if !raw => _ = chars.next(),
+            (Some(open), _) if open == char => quote = None,
+            _ => {}
+        }
+        previous = char;
+    }
+    line
+}

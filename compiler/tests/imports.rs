@@ -1,0 +1,80 @@
+//! Files, and which node takes which imported tool.
+
+use aura_compiler::{Compilation, compile};
+use aura_contract::Shape;
+use aura_contract::manifest::Sources;
+
+use crate::support::accepted;
+
+const TOOLS: &str = include_str!("errors/imported/tools.json");
+
+fn compile_files(files: &[(&str, &str)]) -> Compilation {
+    compile(files[0].0, &Sources { files: files.iter().map(|&(name, text)| (name.into(), text.into())).collect() })
+}
+
+fn node_names(compiled: Compilation) -> Vec<String> {
+    accepted(compiled).nodes.iter().map(|node| node.name.to_string()).collect()
+}
+
+#[test]
+fn imports_are_relative_to_their_file_and_count_once() {
+    let compiled = compile_files(&[
+        ("root.aura", r#"policy p  import "lib/a.aura"  import "./lib/../lib//b.aura""#),
+        ("lib/a.aura", r#"import "b.aura"  import "../root.aura"  node a()"#),
+        ("lib/b.aura", r#"import "a.aura"  import "../../shared.aura"  import "/etc/aura/site.aura"  node b()"#),
+        ("../shared.aura", "node c()"),
+        ("/etc/aura/site.aura", "node d()"),
+    ]);
+    assert_eq!(node_names(compiled), ["end", "a", "b", "c", "d"]);
+}
+
+#[test]
+fn a_file_with_two_names_counts_once_and_compiles_again_from_its_sources() {
+    let compiled = compile_files(&[
+        ("root.aura", r#"policy p  import "a.aura"  import "../app/a.aura""#),
+        ("a.aura", "node a()"),
+        ("../app/a.aura", "node a()"),
+    ]);
+    assert_eq!(node_names(compile("root.aura", &compiled.sources.to_sources())), ["end", "a"]);
+}
+
+#[test]
+fn a_byte_order_mark_and_line_ends_move_no_error() {
+    let clean = "policy p\n// é\nnode a() {\n  require r: nope\n}\n";
+    let expected = compile_files(&[("p.aura", clean)]).diagnostics;
+    assert_eq!(expected.len(), 1);
+    for saved in [format!("\u{feff}{}", clean.replace('\n', "\r\n")), clean.replace('\n', "\r")] {
+        assert_eq!(compile_files(&[("p.aura", &saved)]).diagnostics, expected);
+    }
+}
+
+#[test]
+fn a_missing_or_empty_root_file_is_one_error() {
+    let missing = compile("gone.aura", &Sources { files: Vec::new() });
+    assert_eq!(missing.sources.position(missing.diagnostics[0].primary.span).file, "gone.aura");
+    for (compiled, code) in [(missing, "unreadable_file"), (compile_files(&[("p.aura", "")]), "missing_policy")] {
+        assert_eq!(compiled.diagnostics.iter().map(|diagnostic| diagnostic.code).collect::<Vec<_>>(), [code]);
+    }
+}
+
+#[test]
+fn a_glob_leaves_what_is_named_outright_wherever_that_stands() {
+    let root = r#"policy p  import "t.json" prefix "a_"  import "t.json" prefix "b_"  import "t.json" prefix "b_"
+        @outbound node "*_list_*", "a_list*"  node b_list_issues  node *"#;
+    let policy = accepted(compile_files(&[("p.aura", root), ("t.json", TOOLS)]));
+    let outbound = policy.nodes.iter().filter(|node| node.effects.contains(aura_ir::policy::OUTBOUND));
+    assert_eq!(outbound.map(|node| node.name.as_str()).collect::<Vec<_>>(), ["a_list_issues"]);
+    assert_eq!(policy.other_tools.keys().collect::<Vec<_>>(), ["a_close_issue", "b_close_issue"]);
+    let enforced = &policy.other_tools["a_close_issue"].args;
+    assert!(matches!(enforced, Shape::Checked(_)));
+    assert!(enforced.decode(r#"{"id": 1}"#).is_ok() && enforced.decode(r#"{"id": "1"}"#).is_err());
+}
+
+#[test]
+fn a_schema_that_cannot_be_enforced_matters_only_if_a_node_takes_it() {
+    let tools = r#"[{ "name": "odd", "inputSchema": { "properties": { "x": { "$ref": "other.json" } } } }]"#;
+    for (node, errors) in [("", 0), ("node odd", 1), ("node *", 1)] {
+        let compiled = compile_files(&[("p.aura", &format!("policy p  import \"t.json\"  {node}")), ("t.json", tools)]);
+        assert_eq!(compiled.diagnostics.iter().filter(|fault| fault.code == "invalid_tools").count(), errors, "{node}");
+    }
+}
