@@ -1,0 +1,144 @@
+//! Instances of a contract. The code keeps nothing between events, so any instance serves any session.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex};
+
+use aura_contract::limits::{MAX_FUEL, MAX_HOST_WORK};
+use aura_contract::{Value, abi};
+use wasmtime::{InstancePre, Memory, Store, StoreLimitsBuilder, TypedFunc};
+
+use super::Host;
+use crate::budget::{self, Budget, Stop};
+use crate::contract::plan::Plan;
+use crate::error::Stored;
+use crate::{EngineError, LoadError, StoreError};
+
+/// One page, for the slots.
+pub(super) const MEMORY_BYTES: usize = 1 << 16;
+const MAX_TABLE_ELEMENTS: usize = 1 << 20;
+/// Instances are made only as threads need them. Further threads wait for one.
+const MAX_WORKERS: usize = 128;
+
+/// A function that a contract exports.
+#[derive(Clone, Copy)]
+pub(crate) enum Export {
+    DecideCall,
+    DecideResult,
+    PassError,
+    Record,
+}
+
+/// One instance.
+pub(crate) struct Worker {
+    store: Store<Host>,
+    memory: Memory,
+    exports: [TypedFunc<u32, ()>; 4],
+}
+
+impl Worker {
+    fn new(linked: &InstancePre<Host>, plan: Arc<Plan>) -> wasmtime::Result<Box<Self>> {
+        let limits = StoreLimitsBuilder::new().memory_size(MEMORY_BYTES).memories(1);
+        let limits = limits.table_elements(MAX_TABLE_ELEMENTS).tables(1).build();
+        let mut store = Store::new(linked.module().engine(), Host::new(plan, limits));
+        store.limiter(|host| &mut host.limits);
+        store.set_fuel(MAX_FUEL)?;
+        let instance = linked.instantiate(&mut store)?;
+        store.data_mut().clear();
+        let memory = instance.get_memory(&mut store, abi::MEMORY);
+        let memory = memory.ok_or_else(|| wasmtime::format_err!("it exports no memory"))?;
+        let mut export = |name| instance.get_typed_func(&mut store, name);
+        let exports =
+            [export(abi::DECIDE_CALL)?, export(abi::DECIDE_RESULT)?, export(abi::PASS_ERROR)?, export(abi::RECORD)?];
+        Ok(Box::new(Self { store, memory, exports }))
+    }
+
+    #[inline]
+    pub fn host(&mut self) -> &mut Host {
+        self.store.data_mut()
+    }
+
+    /// Grants one part in `parts` of what an event may spend.
+    pub fn refuel(&mut self, parts: u64) {
+        self.host().budget = Budget::new(MAX_HOST_WORK / parts);
+        // This fails only where fuel is switched off, and no instance is made there.
+        let _ = self.store.set_fuel(MAX_FUEL / parts);
+    }
+
+    /// Runs an export on a node or monitor, and says whether it ran to its end.
+    pub fn run(&mut self, export: Export, position: u32) -> Stored<bool> {
+        let filled = if matches!(export, Export::Record) { Ok(()) } else { self.fill_slots() };
+        let outcome = filled.and_then(|()| {
+            let outcome = self.exports[export as usize].call(&mut self.store, position);
+            outcome.map_err(|error| error.downcast().unwrap_or(Stop::Limit))
+        });
+        self.host().heap.stack.clear();
+        budget::completed(outcome)
+    }
+
+    fn fill_slots(&mut self) -> Result<(), Stop> {
+        const IS_NUMBER: usize = abi::SLOT_IS_NUMBER as usize;
+        const NUMBER: usize = abi::SLOT_NUMBER as usize;
+        let (memory, host) = self.memory.data_and_store_mut(&mut self.store);
+        // The last value is no parameter: it holds the extra fields, or all of arguments that are no record.
+        let parameters = host.subject.arguments.start..host.subject.arguments.end.saturating_sub(1);
+        let mut slots = memory.as_chunks_mut::<{ abi::SLOT_BYTES as usize }>().0.iter_mut();
+        for position in parameters {
+            let Some(slot) = slots.next() else { return Err(Stop::Limit) };
+            let number = if let Some(Value::Number(number)) = host.heap.values.get(position) {
+                Some(number.units())
+            } else {
+                None
+            };
+            slot[..IS_NUMBER].copy_from_slice(&host.heap.handle_at(position)?.to_le_bytes());
+            slot[IS_NUMBER..NUMBER].copy_from_slice(&i32::from(number.is_some()).to_le_bytes());
+            slot[NUMBER..].copy_from_slice(&number.unwrap_or(0).to_le_bytes());
+        }
+        Ok(())
+    }
+}
+
+/// A contract's instances.
+pub(crate) struct Pool {
+    linked: InstancePre<Host>,
+    plan: Arc<Plan>,
+    seats: Box<[Seat]>,
+}
+
+/// Aligned so that threads in neighbouring seats share no cache line.
+#[derive(Default)]
+#[repr(align(64))]
+struct Seat(Mutex<Option<Box<Worker>>>);
+
+thread_local! {
+    /// The seat that this thread last found free.
+    static USUAL_SEAT: Cell<usize> = const { Cell::new(0) };
+}
+
+impl Pool {
+    /// Makes the first instance at once, so that code which cannot run is refused when it is loaded.
+    pub fn new(linked: InstancePre<Host>, plan: Arc<Plan>) -> Result<Self, LoadError> {
+        let mut first = Some(Worker::new(&linked, Arc::clone(&plan)).map_err(|error| LoadError::code(&error))?);
+        let seats = (0..MAX_WORKERS).map(|_| Seat(Mutex::new(first.take()))).collect();
+        Ok(Self { linked, plan, seats })
+    }
+
+    #[inline]
+    pub fn lend<R>(&self, work: impl FnOnce(&mut Worker) -> Stored<R>) -> Result<R, EngineError> {
+        let usual = USUAL_SEAT.get();
+        let free = std::iter::once(usual).chain(0..MAX_WORKERS).find_map(|index| {
+            let seat = self.seats[index].0.try_lock().ok()?;
+            USUAL_SEAT.set(index);
+            Some(seat)
+        });
+        let mut seat = match free {
+            Some(seat) => seat,
+            None => self.seats[usual].0.lock().map_err(StoreError::from)?,
+        };
+        let worker = match &mut *seat {
+            Some(worker) => worker,
+            empty => empty
+                .insert(Worker::new(&self.linked, Arc::clone(&self.plan)).map_err(|error| LoadError::code(&error))?),
+        };
+        Ok(work(worker)?)
+    }
+}

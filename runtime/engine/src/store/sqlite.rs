@@ -1,0 +1,97 @@
+//! The SQLite store, and how concurrent events share a synced commit.
+//!
+//! Threads take turns on one connection. Each runs its work in a savepoint of the open transaction. The last in line
+//! commits for all of them, and none answers before that. Whoever arrives during the sync makes up the next batch.
+
+mod file;
+mod rows;
+mod tables;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use self::tables::Database;
+use super::journal::{Journal, Transaction};
+use crate::StoreError;
+use crate::error::Stored;
+
+/// A batch this old is committed even if threads are waiting, which bounds latency and lets other processes in.
+const LONGEST_BATCH: Duration = Duration::from_millis(5);
+
+pub(super) struct Sqlite {
+    database: Database,
+    /// Whoever holds this has the connection.
+    batch: Mutex<Option<Batch>>,
+    /// The threads that are waiting for `batch`.
+    waiting: AtomicUsize,
+}
+
+/// The open transaction.
+struct Batch {
+    opened: Instant,
+    committed: Arc<OnceLock<Stored<()>>>,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path) -> Stored<Self> {
+        Ok(Self { database: Database::new(file::open(path)?), batch: Mutex::new(None), waiting: AtomicUsize::new(0) })
+    }
+}
+
+impl Journal for Sqlite {
+    fn transact(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
+        self.waiting.fetch_add(1, Ordering::SeqCst);
+        // A turn that ends in a panic has rolled back, so the lock's poison says nothing.
+        let mut batch = self.batch.lock().unwrap_or_else(PoisonError::into_inner);
+        self.waiting.fetch_sub(1, Ordering::SeqCst);
+        let committed = match &*batch {
+            Some(open) => Arc::clone(&open.committed),
+            None => {
+                self.database.execute("BEGIN IMMEDIATE", [])?;
+                Arc::clone(&batch.insert(Batch { opened: Instant::now(), committed: Arc::default() }).committed)
+            }
+        };
+        let interrupted = Err(StoreError::Failed("an event was interrupted".to_owned()));
+        let mut turn = Turn { store: self, batch: &mut batch, outcome: interrupted };
+        turn.outcome = self.in_savepoint(work);
+        drop(turn);
+        drop(batch);
+        committed.wait().clone()
+    }
+}
+
+impl Sqlite {
+    /// Fails only if the whole transaction is lost.
+    fn in_savepoint(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
+        self.database.execute("SAVEPOINT event", [])?;
+        if !work(&mut self.database.clone()) {
+            self.database.execute("ROLLBACK TO event", [])?;
+        }
+        self.database.execute("RELEASE event", [])
+    }
+}
+
+/// One thread's part in a batch. However it ends, the batch is finished or left to a thread that is sure to come.
+struct Turn<'a> {
+    store: &'a Sqlite,
+    batch: &'a mut Option<Batch>,
+    outcome: Stored<()>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let is_followed = self.outcome.is_ok() && self.store.waiting.load(Ordering::SeqCst) > 0;
+        let Some(batch) = self.batch.take_if(|batch| !is_followed || batch.opened.elapsed() > LONGEST_BATCH) else {
+            return;
+        };
+        let database = &self.store.database;
+        let outcome = self.outcome.clone().and_then(|()| database.execute("COMMIT", []));
+        if outcome.is_err() {
+            // This fails if SQLite has rolled back already.
+            let _ = database.execute("ROLLBACK", []);
+        }
+        batch.committed.get_or_init(|| outcome);
+    }
+}

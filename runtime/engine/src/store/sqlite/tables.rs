@@ -1,0 +1,272 @@
+//! The tables of a SQLite store, and the queries on its ledger, layouts and notes.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use aura_contract::{Decimal, Text};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+
+use super::rows::ScopeRows;
+use crate::desk::{Desk, SWEPT, Shelf};
+use crate::error::Stored;
+use crate::state::{RUNNING_SPACE, Scope};
+use crate::store::journal::{self, Layout, Link, Page, Record, Transaction, UsedTool};
+use crate::{SessionSummary, StoreError};
+
+/// `state` keeps its keys in an index of their own, because a search through a table without row ids reads the whole of
+/// each large row that it passes.
+pub(super) const SCHEMA: &str = "
+    CREATE TABLE ledger (
+        position INTEGER PRIMARY KEY AUTOINCREMENT, policy TEXT NOT NULL, session TEXT NOT NULL,
+        sequence INTEGER NOT NULL, at TEXT NOT NULL, hash BLOB NOT NULL, entry TEXT NOT NULL,
+        UNIQUE (policy, session, sequence));
+    CREATE TABLE sessions (
+        policy TEXT, session TEXT, length INTEGER NOT NULL, hash BLOB NOT NULL, position INTEGER NOT NULL,
+        at TEXT NOT NULL, pruned INTEGER NOT NULL DEFAULT 0, pruned_hash BLOB NOT NULL DEFAULT x'',
+        PRIMARY KEY (policy, session)) WITHOUT ROWID;
+    CREATE TABLE used_tools (
+        policy TEXT, tool TEXT, declared INTEGER, PRIMARY KEY (policy, tool, declared)) WITHOUT ROWID;
+    CREATE TABLE layouts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, policy TEXT NOT NULL, digest BLOB NOT NULL, cursor INTEGER NOT NULL,
+        UNIQUE (policy, digest));
+    CREATE TABLE state (
+        layout INTEGER NOT NULL, scope TEXT NOT NULL, space INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL,
+        UNIQUE (layout, scope, space, key));
+    CREATE INDEX running_calls ON state (layout, scope) WHERE space = 2;
+    CREATE TABLE notes (
+        shelf INTEGER NOT NULL, key TEXT NOT NULL, expires INTEGER NOT NULL, value TEXT NOT NULL, UNIQUE (shelf, key));
+    CREATE INDEX expiries ON notes (shelf, expires);";
+
+const _: () = assert!(RUNNING_SPACE == 2, "the index `running_calls` spells this number");
+
+/// The connection. Only the thread whose turn it is uses it; the lock lets the scopes that it lends out reach it too.
+#[derive(Clone)]
+pub(super) struct Database(Arc<Mutex<Connection>>);
+
+impl Database {
+    pub fn new(connection: Connection) -> Self {
+        Self(Arc::new(Mutex::new(connection)))
+    }
+
+    fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
+        work(&self.0.lock().unwrap_or_else(PoisonError::into_inner))
+            .map_err(|error| StoreError::Failed(error.to_string()))
+    }
+
+    pub fn execute(&self, sql: &str, params: impl Params) -> Stored<()> {
+        self.with(|connection| connection.prepare_cached(sql)?.execute(params).map(drop))
+    }
+
+    pub fn one<R>(&self, sql: &str, params: impl Params) -> Stored<Option<R>>
+    where
+        R: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.with(|connection| connection.prepare_cached(sql)?.query_row(params, |row| R::try_from(row)).optional())
+    }
+
+    fn all<R>(&self, sql: &str, params: impl Params) -> Stored<Vec<R>>
+    where
+        R: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        self.with(|connection| connection.prepare_cached(sql)?.query_map(params, |row| R::try_from(row))?.collect())
+    }
+}
+
+/// A hash of the wrong length is read as one that no entry has, so that verifying names the entry.
+fn link(length: i64, hash: &[u8]) -> Link {
+    Link { length: length.cast_unsigned(), hash: hash.try_into().unwrap_or_default() }
+}
+
+/// As SQLite takes a count or a position. One past its range is as good as no limit.
+fn number(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
+
+fn time(text: &str) -> Stored<Decimal> {
+    Decimal::parse(text).map_err(StoreError::damaged)
+}
+
+impl Database {
+    fn records(&self, clauses: &str, params: impl Params) -> Stored<Vec<Record>> {
+        let sql = format!("SELECT position, sequence, CAST(hash AS BLOB), CAST(entry AS BLOB) FROM ledger {clauses}");
+        self.with(|connection| {
+            journal::page(connection.prepare_cached(&sql)?.query_map(params, |row| {
+                let (position, sequence, hash, json): (i64, i64, Vec<u8>, _) = row.try_into()?;
+                Ok(Record { position: position.cast_unsigned(), link: link(sequence, &hash), json })
+            })?)
+        })
+    }
+
+    fn link(&self, sql: &str, policy: &str, session: &str) -> Stored<Link> {
+        Ok(self
+            .one::<(i64, Vec<u8>)>(sql, (policy, session))?
+            .map(|(length, hash)| link(length, &hash))
+            .unwrap_or_default())
+    }
+
+    fn layouts_where(&self, policy: &Text, sql: &str, params: impl Params) -> Stored<Vec<Layout>> {
+        Ok(self.all(sql, params)?.into_iter().map(|(id,)| Layout { policy: policy.clone(), id }).collect())
+    }
+}
+
+impl Desk for Database {
+    fn note(&mut self, shelf: Shelf, key: &str) -> Stored<Option<String>> {
+        Ok(self.one("SELECT value FROM notes WHERE shelf = ? AND key = ?", (shelf as u8, key))?.map(|(value,)| value))
+    }
+
+    fn set_note(&mut self, shelf: Shelf, key: &str, value: String, expires: i64) -> Stored<()> {
+        self.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", (shelf as u8, key, expires, value))
+    }
+
+    fn notes(&mut self, shelf: Shelf, expiring_after: i64, limit: usize) -> Stored<Vec<String>> {
+        let sql = "SELECT value FROM notes WHERE shelf = ? AND expires > ? ORDER BY expires DESC LIMIT ?";
+        Ok(self.all(sql, (shelf as u8, expiring_after, number(limit)))?.into_iter().map(|(value,)| value).collect())
+    }
+
+    fn sweep(&mut self, shelf: Shelf, now: i64) -> Stored<()> {
+        let sql = "DELETE FROM notes WHERE rowid IN (SELECT rowid FROM notes WHERE shelf = ? AND expires < ? LIMIT ?)";
+        self.execute(sql, (shelf as u8, now, number(SWEPT)))
+    }
+}
+
+impl Transaction for Database {
+    fn lock_policy(&mut self, _: &str) -> Stored<()> {
+        Ok(())
+    }
+
+    fn find_layout(&mut self, policy: &Text, digest: &blake3::Hash) -> Stored<Option<Layout>> {
+        let sql = "SELECT id FROM layouts WHERE policy = ? AND digest = ?";
+        Ok(self.layouts_where(policy, sql, (policy.as_str(), digest.as_slice()))?.pop())
+    }
+
+    fn create_layout(&mut self, policy: &Text, digest: &blake3::Hash, like: Option<&Layout>) -> Stored<Layout> {
+        let sql = "INSERT INTO layouts (policy, digest, cursor) \
+                   VALUES (?, ?, coalesce((SELECT cursor FROM layouts WHERE id = ?), 0))";
+        self.execute(sql, (policy.as_str(), digest.as_slice(), like.map(|like| like.id)))?;
+        Ok(Layout { policy: policy.clone(), id: self.with(|connection| Ok(connection.last_insert_rowid()))? })
+    }
+
+    fn layouts(&mut self, policy: &Text) -> Stored<Vec<Layout>> {
+        self.layouts_where(
+            policy,
+            "SELECT id FROM layouts WHERE policy = ? ORDER BY cursor DESC, id DESC",
+            [policy.as_str()],
+        )
+    }
+
+    fn drop_layout(&mut self, layout: &Layout) -> Stored<()> {
+        self.execute("DELETE FROM state WHERE layout = ?", [layout.id])?;
+        self.execute("DELETE FROM layouts WHERE id = ?", [layout.id])
+    }
+
+    fn missed(&mut self, layout: &Layout, limit: usize) -> Stored<Option<Vec<Record>>> {
+        let cursor = self.one::<(i64,)>("SELECT cursor FROM layouts WHERE id = ?", [layout.id])?;
+        cursor.map(|(cursor,)| self.entries(&layout.policy, Page::After(cursor.cast_unsigned()), limit)).transpose()
+    }
+
+    fn advance(&mut self, layout: &Layout, position: u64) -> Stored<()> {
+        self.execute("UPDATE layouts SET cursor = ? WHERE id = ?", (number(position), layout.id))
+    }
+
+    fn busy_sessions(&mut self, layout: &Layout) -> Stored<Vec<String>> {
+        let sql = "SELECT DISTINCT scope FROM state INDEXED BY running_calls WHERE layout = ? AND space = 2";
+        let scopes = self.all::<(String,)>(sql, [layout.id])?;
+        Ok(scopes.iter().filter_map(|(scope,)| scope.strip_prefix('/')).map(str::to_owned).collect())
+    }
+
+    fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>> {
+        let scope = session.map(|session| format!("/{session}")).unwrap_or_default();
+        Scope::load(Box::new(ScopeRows { database: self.clone(), layout: layout.id, scope }))
+    }
+
+    fn return_scope(&mut self, _: &Layout, _: Option<&str>, scope: Box<Scope>, changed: bool) -> Stored<()> {
+        if changed { scope.save() } else { Ok(()) }
+    }
+
+    fn clock(&mut self) -> Stored<Option<Decimal>> {
+        let at = self.one::<(String,)>("SELECT at FROM ledger ORDER BY position DESC LIMIT 1", [])?;
+        at.map(|(at,)| time(&at)).transpose()
+    }
+
+    fn append(&mut self, layout: &Layout, session: &str, at: Decimal, link: Link, json: String) -> Stored<()> {
+        let (policy, length, hash, at) =
+            (layout.policy.as_str(), number(link.length), link.hash.as_slice(), at.to_string());
+        let sql = "INSERT INTO ledger (policy, session, sequence, at, hash, entry) VALUES (?, ?, ?, ?, ?, ?)";
+        self.execute(sql, (policy, session, length, &at, hash, json))?;
+        self.execute("UPDATE layouts SET cursor = last_insert_rowid() WHERE id = ?", [layout.id])?;
+        let sql = "INSERT INTO sessions (policy, session, length, hash, position, at) VALUES (?, ?, ?, ?, last_insert_rowid(), ?) \
+                   ON CONFLICT DO UPDATE SET (length, hash, position, at) = (?3, ?4, excluded.position, ?5)";
+        self.execute(sql, (policy, session, length, hash, at))
+    }
+
+    fn head(&mut self, policy: &str, session: &str) -> Stored<Link> {
+        self.link("SELECT length, CAST(hash AS BLOB) FROM sessions WHERE policy = ? AND session = ?", policy, session)
+    }
+
+    fn tail(&mut self, policy: &str, session: &str) -> Stored<Link> {
+        self.link(
+            "SELECT pruned, CAST(pruned_hash AS BLOB) FROM sessions WHERE policy = ? AND session = ?",
+            policy,
+            session,
+        )
+    }
+
+    fn entries(&mut self, policy: &str, page: Page<'_>, limit: usize) -> Stored<Vec<Record>> {
+        // A `+` keeps the search on the positions, and off the index by policy.
+        match page {
+            Page::After(after) => self.records(
+                "WHERE +policy = ? AND position > ? ORDER BY position LIMIT ?",
+                (policy, number(after), number(limit)),
+            ),
+            Page::Latest(after) => self.records(
+                "WHERE +policy = ? AND position > ? ORDER BY position DESC LIMIT ?",
+                (policy, number(after), number(limit)),
+            ),
+            Page::Session(session, after) => {
+                let clauses = "WHERE policy = ? AND session = ? AND sequence > ? ORDER BY sequence LIMIT ?";
+                self.records(clauses, (policy, session, number(after), number(limit)))
+            }
+        }
+    }
+
+    fn chains(&mut self) -> Stored<Vec<(String, String)>> {
+        self.all("SELECT policy, session FROM sessions UNION SELECT policy, session FROM ledger ORDER BY 1, 2", [])
+    }
+
+    fn sessions(&mut self, policy: Option<&str>, skip: usize, limit: usize) -> Stored<Vec<SessionSummary>> {
+        let sql = "SELECT policy, session, length, at FROM sessions WHERE ?1 IS NULL OR policy = ?1 \
+                   ORDER BY position DESC LIMIT ?2 OFFSET ?3";
+        let rows = self.all::<(String, String, i64, String)>(sql, (policy, number(limit), number(skip)))?.into_iter();
+        rows.map(|(policy, name, events, at)| {
+            Ok(SessionSummary { policy, name, events: events.cast_unsigned(), latest_at: time(&at)? })
+        })
+        .collect()
+    }
+
+    fn prune(&mut self, policy: &Text, position: u64) -> Stored<()> {
+        let params = (policy.as_str(), number(position));
+        // Beside `max`, a bare column comes from the row that has the maximum.
+        let sql = "UPDATE sessions SET (pruned, pruned_hash) = (last.sequence, last.hash) \
+                   FROM (SELECT session, max(sequence) AS sequence, hash FROM ledger \
+                         WHERE +policy = ?1 AND position <= ?2 GROUP BY +session) AS last \
+                   WHERE sessions.policy = ?1 AND sessions.session = last.session";
+        self.execute(sql, params)?;
+        self.execute("DELETE FROM ledger WHERE +policy = ? AND position <= ?", params)?;
+        let behind = self.layouts_where(policy, "SELECT id FROM layouts WHERE policy = ? AND cursor < ?", params)?;
+        behind.iter().try_for_each(|layout| self.drop_layout(layout))
+    }
+
+    fn used_tools(&mut self, policy: &Text) -> Stored<Vec<UsedTool>> {
+        let sql = "SELECT tool, declared FROM used_tools WHERE policy = ? ORDER BY 1, 2";
+        let rows = self.all::<(String, bool)>(sql, [policy.as_str()])?;
+        Ok(rows.into_iter().map(|(tool, declared)| (tool.into(), declared)).collect())
+    }
+
+    fn set_used(&mut self, policy: &Text, (tool, declared): &UsedTool, is_used: bool) -> Stored<()> {
+        let sql = if is_used {
+            "INSERT OR IGNORE INTO used_tools VALUES (?, ?, ?)"
+        } else {
+            "DELETE FROM used_tools WHERE policy = ? AND tool = ? AND declared = ?"
+        };
+        self.execute(sql, (policy.as_str(), tool.as_str(), declared))
+    }
+}

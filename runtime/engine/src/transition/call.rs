@@ -1,0 +1,245 @@
+//! The decision on a call or an `end`, and what changes when one starts.
+
+use aura_contract::event::rule;
+use aura_contract::manifest::{NodeKind, UNTRUSTED, USER};
+use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::shape::MisfitError;
+use aura_contract::{Text, Value, Verdict, origin};
+
+use super::record::OnTrap;
+use super::{Transition, awaited, explain};
+use crate::budget::{self, Stop};
+use crate::error::Stored;
+use crate::host::Export;
+use crate::ledger::Fate;
+use crate::state::calls::{Call, Details, Spending};
+use crate::state::key::Key;
+use crate::state::origins::written_key;
+use crate::{Asking, Decision, Reason, Recording};
+
+impl Transition<'_> {
+    pub(super) fn call(&mut self, id: &str, tool: &str, json: &str) -> Stored<Decision> {
+        let plan = self.plan;
+        self.session().head.end_denied = false;
+        if self.request.recorded.is_some_and(|recorded| recorded.fate != Fate::Started) {
+            return Ok(Decision::ALLOW);
+        }
+        if self.request.is_too_large() {
+            return Ok(explain::too_large());
+        }
+        if self.session().running(id)?.is_some() {
+            return Ok(Decision::deny(rule::DUPLICATE_ID, "A call with this id is still running."));
+        }
+        let Some(node) = plan.route(tool) else {
+            if self.request.recorded.is_some() {
+                // It is kept so that its result is withheld, and not passed on unseen.
+                self.keep_running(id, json, None, Some(Details { tool: Some(Text::new(tool)), ..Details::default() }))?;
+            }
+            return Ok(explain::unknown_tool(plan, tool));
+        };
+        if let Some(denial) = self.check_context() {
+            return Ok(denial);
+        }
+        if let Some(most) = self.request.submission.max_running
+            && self.session().head.running >= most
+            && !self.is_forced()
+        {
+            return Ok(Decision::deny(
+                rule::LIMIT,
+                format!("{most} calls are running already. Wait for one to finish."),
+            ));
+        }
+        let misfit = self.take_up(node, tool, json).err().map(|misfit| explain::misfit_arguments(&misfit));
+        let decision = match misfit {
+            Some(denial) if !self.is_forced() => return Ok(denial),
+            Some(denial) => self.examine(node).map(|_| denial)?,
+            None => self.examine(node)?,
+        };
+        let runs = self.runs(&decision);
+        if !runs || self.is_dry() {
+            return Ok(Decision { started: runs, ..decision });
+        }
+
+        let Some(written) = self.written(node, tool, json)? else { return Ok(explain::limit()) };
+        let Some(details) = self.start(node)? else { return Ok(explain::limit()) };
+        for key in written {
+            self.session().note_written(&key)?;
+        }
+        self.enter_flows(node)?;
+        let is_read_later =
+            plan.of(node).keeps_details || !details.elements.is_empty() || !details.retryable.is_empty();
+        // Another version's call may go on to clear a label, which depends on when it started.
+        let is_foreign = self.request.recorded.is_some();
+        let details = (is_read_later || is_foreign || self.request.submission.owner.is_some())
+            .then(|| self.complete(node, details));
+        self.keep_running(id, json, Some(node), details)?;
+        Ok(decision)
+    }
+
+    pub(super) fn end(&mut self) -> Stored<Decision> {
+        if let Some(recorded) = self.request.recorded.filter(|recorded| recorded.fate != Fate::Started) {
+            self.session().head.end_denied = recorded.verdict == Some(Verdict::Deny);
+            return Ok(Decision::ALLOW);
+        }
+        if let Some(denial) = self.check_context() {
+            return Ok(denial);
+        }
+        let mut decision = match self.take_up(NodeId::END, "end", "{}") {
+            Ok(()) => self.examine(NodeId::END)?,
+            Err(misfit) => explain::misfit_arguments(&misfit),
+        };
+        if self.is_dry() {
+            decision.started = self.runs(&decision);
+        } else if self.runs(&decision) {
+            match self.start(NodeId::END)? {
+                Some(details) => {
+                    self.host().subject.succeed(Value::Null);
+                    self.record_finish(NodeId::END, &details, true)?;
+                    let flows = &self.plan.of(NodeId::END).flows;
+                    self.session().restart_flows(flows)?;
+                }
+                None => decision = explain::limit(),
+            }
+        }
+        self.session().head.end_denied = decision.verdict == Verdict::Deny && self.consequence.fate != Fate::Started;
+        Ok(decision)
+    }
+
+    fn check_context(&mut self) -> Option<Decision> {
+        let fits = self.session().head.context_fits.unwrap_or(self.plan.empty_context.1);
+        (!fits && self.request.recorded.is_none()).then(|| {
+            Decision::deny(rule::CONTEXT, "The session was not opened with the context that the policy declares.")
+        })
+    }
+
+    /// Makes the call the subject of the code that runs next. Arguments that do not fit are read leniently, if the
+    /// call is to run all the same.
+    pub(super) fn take_up(&mut self, node: NodeId, tool: &str, json: &str) -> Result<(), MisfitError> {
+        let (plan, is_forced) = (self.plan, self.is_forced());
+        let host = self.host();
+        let start = host.heap.values.len();
+        let decoded = plan.decode_arguments(node, tool, json, is_forced, &mut host.heap.values);
+        host.subject.arguments = start..host.heap.values.len();
+        host.subject.node = Some(node);
+        host.subject.effects = plan.node(node).effects;
+        host.subject.tool = (plan.node(node).kind == NodeKind::Other).then(|| Text::new(tool));
+        decoded
+    }
+
+    /// Runs the node's clauses.
+    fn examine(&mut self, node: NodeId) -> Stored<Decision> {
+        let plan = self.plan;
+        if self.worker.run(Export::DecideCall, node.0)? {
+            let may_wait = self.request.submission.recording == Recording::UnlessAwaiting && !self.is_forced();
+            let host = self.host();
+            if host.staged.findings.is_empty() {
+                return Ok(Decision::ALLOW);
+            }
+            let mut decision = explain::findings(plan, node, host)?;
+            if may_wait && decision.verdict == Verdict::Deny {
+                decision.awaited = awaited::calls(plan, node, host)?;
+            }
+            return Ok(decision);
+        }
+        // Should the call run all the same, an effect that was not evaluated counts as held, and recording needs fuel.
+        self.host().subject.effects = NameSet(u64::MAX);
+        self.worker.refuel(1);
+        Ok(explain::limit())
+    }
+
+    fn runs(&self, decision: &Decision) -> bool {
+        let submission = &self.request.submission;
+        let is_granted = |reason: &Reason| self.request.granted.iter().any(|granted| granted.rule == reason.rule);
+        match decision.verdict {
+            Verdict::Allow => true,
+            Verdict::Ask
+                if submission.circumstances.approved || matches!(submission.asking, Asking::Delegated { .. }) =>
+            {
+                true
+            }
+            Verdict::Ask if decision.reasons.iter().all(is_granted) => true,
+            _ => self.is_forced(),
+        }
+    }
+
+    /// The keys of what an untrusted agent wrote, so that no tool's answer can launder it. `None` if that is past a
+    /// limit.
+    fn written(&mut self, node: NodeId, tool: &str, json: &str) -> Stored<Option<Vec<Key>>> {
+        if !self.plan.manifest.guards_laundering || !self.session().head.labels.contains(UNTRUSTED) {
+            return Ok(Some(Vec::new()));
+        }
+        let atoms = origin::written_atoms(&self.plan.signature(node, tool).args.decode_written(json));
+        let is_forced = self.is_forced();
+        let host = self.host();
+        let mut keys = Vec::new();
+        for atom in &atoms {
+            let charged = host.budget.charge(budget::ROW);
+            match charged.and_then(|()| host.scopes.session.is_from(atom, NameSet::of(USER), &mut host.budget)) {
+                Ok(true) => {}
+                Err(Stop::Limit) if !is_forced => return Ok(None),
+                Ok(false) | Err(Stop::Limit) => keys.push(written_key(atom)),
+                Err(Stop::Store(error)) => return Err(*error),
+            }
+        }
+        Ok(Some(keys))
+    }
+
+    /// Enters the start in the history and spends its values. `None`, and no change, if that is past a limit.
+    fn start(&mut self, node: NodeId) -> Stored<Option<Details>> {
+        let plan = self.plan;
+        let hooks = &plan.of(node).on_start;
+        let mut details = Details::default();
+        if !hooks.is_empty() && !self.stage(hooks, if self.is_forced() { OnTrap::Poison } else { OnTrap::GiveUp })? {
+            return Ok(None);
+        }
+        details.started = self.advance();
+        if !hooks.is_empty() {
+            details.elements = self.record(hooks, details.started)?;
+        }
+        let host = self.host();
+        for (once, key) in host.staged.spendings.drain(..) {
+            let once = &plan.node(node).once[once];
+            host.scopes.of(once.across_sessions)?.spend(&key)?;
+            if once.retryable {
+                details.retryable.push(Spending { key, across_sessions: once.across_sessions });
+            }
+        }
+        self.consequence.fate = Fate::Started;
+        Ok(Some(details))
+    }
+
+    fn enter_flows(&mut self, node: NodeId) -> Stored<()> {
+        let flows = &self.plan.of(node).flows;
+        if flows.is_empty() {
+            return Ok(());
+        }
+        let host = self.host();
+        let edge = |flow: u32| host.staged.moves.iter().find(|taken| taken.flow == flow)?.bounded_edge;
+        host.scopes.session.enter_flows(node, flows.iter().map(|flow| (*flow, edge(*flow))))
+    }
+
+    /// Adds what the call's finish will need of the subject.
+    fn complete(&mut self, node: NodeId, mut details: Details) -> Details {
+        let keeps_arguments = self.plan.of(node).keeps_arguments;
+        let host = self.host();
+        if keeps_arguments {
+            details.arguments = host.heap.values.drain(host.subject.arguments.clone()).collect();
+            details.folder = host.subject.folder.take();
+        }
+        Details { tool: host.subject.tool.take(), effects: host.subject.effects, ..details }
+    }
+
+    fn keep_running(&mut self, id: &str, json: &str, node: Option<NodeId>, details: Option<Details>) -> Stored<()> {
+        let details = details.map(|details| {
+            Box::new(Details {
+                owner: self.request.submission.owner.map(Text::new),
+                json: self.request.recorded.map(|_| Text::new(json)),
+                ..details
+            })
+        });
+        let call = Call { at: self.host().subject.now, node, details };
+        // From now on the id names this call.
+        self.session().take_cancelled(id)?;
+        self.session().add_running(id, call)
+    }
+}

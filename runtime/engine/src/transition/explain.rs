@@ -1,0 +1,95 @@
+//! The words of a denial. They quote the policy, and never a value from an event.
+
+use aura_contract::Verdict;
+use aura_contract::event::rule;
+use aura_contract::limits::MAX_EVENT_BYTES;
+use aura_contract::manifest::{NodeKind, Rule, RuleKind};
+use aura_contract::selector::NodeId;
+use aura_contract::shape::MisfitError;
+
+use super::standing::{Standing, open_steps};
+use crate::contract::plan::Plan;
+use crate::error::Stored;
+use crate::host::{Finding, Host};
+use crate::{Decision, Reason};
+
+/// No longer name is compared with the declared ones.
+const LONGEST_NEAR_NAME: usize = 128;
+/// How alike two names must be, from 0 to 1, for one to be offered in place of the other.
+const NEARNESS: f64 = 0.7;
+
+pub(super) fn limit() -> Decision {
+    Decision::deny(rule::LIMIT, "Checking this takes more work than one event may use. Try a smaller request.")
+}
+
+pub(super) fn too_large() -> Decision {
+    Decision::deny(rule::LIMIT, format!("This is larger than {} MB.", MAX_EVENT_BYTES >> 20))
+}
+
+pub(super) fn misfit_arguments(misfit: &MisfitError) -> Decision {
+    Decision::deny(rule::ARGUMENTS, format!("The arguments do not fit the tool's signature: {misfit}."))
+}
+
+pub(super) fn misfit_result(misfit: &MisfitError) -> Decision {
+    Decision::deny(rule::RESULT_TYPE, format!("The result does not fit its declared type: {misfit}."))
+}
+
+pub(super) fn unknown_tool(plan: &Plan, tool: &str) -> Decision {
+    let tools =
+        plan.manifest.nodes.iter().filter(|node| node.kind == NodeKind::Tool && tool.len() <= LONGEST_NEAR_NAME);
+    let nearness = |name: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &tool.to_lowercase());
+    let near = tools.map(|node| (nearness(&node.name), &node.name)).filter(|(nearness, _)| *nearness >= NEARNESS);
+    let hint = near.max_by(|left, right| left.0.total_cmp(&right.0));
+    let hint = hint.map(|(_, name)| format!(" Did you mean `{}`?", name.escape_debug())).unwrap_or_default();
+    Decision::deny(rule::UNKNOWN_NODE, format!("The policy allows no tool of this name.{hint}"))
+}
+
+/// The decision that the staged findings add up to.
+pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decision> {
+    let rules = &plan.node(node).rules;
+    let (mut effects, mut denials, mut asks) = (Vec::new(), Vec::new(), Vec::new());
+    let mut refusing_flows = Vec::new();
+    for (index, finding) in host.staged.findings.iter().enumerate() {
+        let (rule, is_error) = match *finding {
+            Finding::Asks(rule) => {
+                asks.push(reason(&rules[rule], |condition| format!("`{condition}` is true.")));
+                continue;
+            }
+            Finding::False(rule) => (&rules[rule], false),
+            Finding::Failed(rule, _) if rules[rule].kind == RuleKind::Effect => (&rules[rule], true),
+            Finding::Failed(rule, blamed) => (&rules[blamed.unwrap_or(rule)], true),
+        };
+        let flow = host.staged.flow_of(index).filter(|_| rule.kind == RuleKind::Flow);
+        let reason = match flow {
+            Some(flow) => {
+                refusing_flows.push(flow);
+                let standing = Standing::new(plan, &host.scopes.session, flow)?;
+                reason(rule, |_| standing.refusal(plan, node, is_error))
+            }
+            None if is_error => reason(rule, |condition| format!("`{condition}` could not be evaluated.")),
+            None if rule.kind == RuleKind::Once => {
+                reason(rule, |condition| format!("The tool has already been called for this `{condition}`."))
+            }
+            None => reason(rule, |condition| format!("`{condition}` is false.")),
+        };
+        let reasons = if rule.kind == RuleKind::Effect { &mut effects } else { &mut denials };
+        if !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
+    }
+    Ok(if !effects.is_empty() {
+        Decision { verdict: Verdict::Deny, reasons: effects, ..Decision::ALLOW }
+    } else if !denials.is_empty() {
+        let open_steps = open_steps(plan, &host.scopes.session, &refusing_flows, Some(node))?;
+        Decision { verdict: Verdict::Deny, reasons: denials, open_steps, ..Decision::ALLOW }
+    } else if !asks.is_empty() {
+        Decision { verdict: Verdict::Ask, reasons: asks, ..Decision::ALLOW }
+    } else {
+        Decision::ALLOW
+    })
+}
+
+fn reason(rule: &Rule, describe: impl FnOnce(&str) -> String) -> Reason {
+    let message = rule.message.clone().unwrap_or_else(|| describe(&rule.condition));
+    Reason { rule: rule.name.clone(), message, position: Some(rule.position.clone()) }
+}

@@ -1,0 +1,204 @@
+//! The decision on a result, and what a result or a cancellation changes.
+
+use std::borrow::Cow;
+
+use aura_contract::event::rule;
+use aura_contract::manifest::RuleKind;
+use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::{Shape, Text, Value, Verdict, json};
+
+use super::{Transition, explain};
+use crate::error::Stored;
+use crate::host::Export;
+use crate::ledger::Fate;
+use crate::state::calls::{Call, Details};
+use crate::{Decision, UnseenCall};
+
+impl<'a> Transition<'a> {
+    pub(super) fn result(&mut self, id: &str, json: &str, is_error: bool) -> Stored<Option<Decision>> {
+        let (call, is_late) = if self.is_dry() {
+            (self.session().answered_by(id)?.map(Cow::into_owned), false)
+        } else {
+            match self.session().take_running(id)? {
+                Some(call) => (Some(call), false),
+                None => (self.session().take_cancelled(id)?, true),
+            }
+        };
+        let tool = call.as_ref().map(|call| Text::new(call.tool(self.plan)));
+        Ok(self.settle(call, is_late, json, is_error)?.map(|decision| Decision { tool, ..decision }))
+    }
+
+    fn settle(&mut self, call: Option<Call>, is_late: bool, json: &str, is_error: bool) -> Stored<Option<Decision>> {
+        // Labels that another version gave stay given, whatever this one makes of the result.
+        let mut gained =
+            self.request.recorded.map(|recorded| self.plan.labels_named(&recorded.gained)).unwrap_or_default();
+        let Some(Call { node: Some(node), details, .. }) = call else {
+            let forgotten = self.session().forgotten_taints().filter(|_| call.is_none());
+            if !self.is_dry() {
+                if let Some(unseen) = self.request.submission.unseen {
+                    gained = gained.union(self.taints_of_error(unseen)?);
+                }
+                self.advance();
+                self.taint(gained.union(forgotten.unwrap_or_default()));
+            }
+            return Ok(match (call, forgotten) {
+                (Some(_), _) => {
+                    Some(Decision::deny(rule::UNKNOWN_NODE, "The policy no longer has a node for this call."))
+                }
+                (None, Some(_)) => {
+                    Some(Decision::deny(rule::LIMIT, "The call was cancelled too long ago to check its result."))
+                }
+                (None, None) => None,
+            });
+        };
+        let mut details = details.map(|details| *details).unwrap_or_default();
+        let arguments = std::mem::take(&mut details.arguments);
+        self.resume(node, &details, arguments);
+
+        let (decision, fate) = self.examine_result(node, json, is_error)?;
+        if self.is_dry() {
+            return Ok(Some(decision));
+        }
+        self.consequence.fate = fate;
+        if fate != Fate::Withheld {
+            gained = gained.union(self.host().staged.taints);
+        }
+        if fate != Fate::Delivered {
+            self.host().subject.payload = None;
+        }
+        if is_late {
+            self.advance();
+        } else {
+            self.finish(node, &details, fate == Fate::Delivered)?;
+        }
+        self.taint(gained);
+        match fate {
+            _ if is_late => {}
+            Fate::Delivered => self.clear_and_vouch(&details)?,
+            Fate::Errored => {
+                for spending in &details.retryable {
+                    self.host().scopes.of(spending.across_sessions)?.give_back(&spending.key)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(Some(decision))
+    }
+
+    /// The labels that an error of this call would bring.
+    fn taints_of_error(&mut self, call: &UnseenCall<'_>) -> Stored<NameSet> {
+        let plan = self.plan;
+        let Some(id) = plan.route(&call.tool) else {
+            return Ok(plan.manifest.nodes.iter().map(|node| node.taints).fold(NameSet::default(), NameSet::union));
+        };
+        let node = plan.node(id);
+        self.host().subject.folder = call.cwd.as_deref().map(Text::new);
+        // An effect that depends on the call was never evaluated, so it is not known which clauses apply.
+        let is_known = node.has_result_clauses
+            && node.rules.iter().all(|rule| rule.kind != RuleKind::Effect)
+            && self.take_up(id, &call.tool, &call.args).is_ok()
+            && self.worker.run(Export::PassError, id.0)?;
+        Ok(if is_known { self.host().staged.taints } else { node.taints })
+    }
+
+    pub(super) fn cancel(&mut self, id: &str) -> Stored<()> {
+        let Some(call) = self.session().take_running(id)? else { return Ok(()) };
+        if let Some(node) = call.node {
+            let nothing = Details::default();
+            let details = call.details.as_deref().unwrap_or(&nothing);
+            self.resume(node, details, details.arguments.clone());
+            self.finish(node, details, false)?;
+        }
+        self.consequence.fate = Fate::Cancelled;
+        let plan = self.plan;
+        self.session().add_cancelled(id, call, plan)
+    }
+
+    /// Makes an earlier call the subject of the code that runs next.
+    fn resume(&mut self, node: NodeId, details: &Details, arguments: Vec<Value>) {
+        let host = self.host();
+        let start = host.heap.values.len();
+        host.heap.values.extend(arguments);
+        host.subject.arguments = start..host.heap.values.len();
+        host.subject.node = Some(node);
+        host.subject.tool = details.tool.clone();
+        host.subject.folder = details.folder.clone();
+        host.subject.effects = details.effects;
+    }
+
+    /// The verdict, and what becomes of the result. The clauses' reports are left staged.
+    fn examine_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Stored<(Decision, Fate)> {
+        let mut refusal = None;
+        let fate = match self.request.recorded {
+            Some(recorded) if recorded.fate == Fate::Delivered => {
+                let shape = self.result_shape(node);
+                self.host().subject.succeed(shape.decode(json).unwrap_or_else(|_| shape.decode_leniently(json)));
+                Fate::Delivered
+            }
+            Some(recorded) if recorded.fate == Fate::Errored => Fate::Errored,
+            Some(_) => return Ok((Decision::ALLOW, Fate::Withheld)),
+            None => {
+                refusal = self.read_result(node, json, is_error).err();
+                if is_error || refusal.is_some() { Fate::Errored } else { Fate::Delivered }
+            }
+        };
+        if let Some(refusal) = refusal.take_if(|_| !self.is_forced()) {
+            return Ok((refusal, Fate::Withheld));
+        }
+
+        let plan = self.plan;
+        let export = if fate == Fate::Delivered { Export::DecideResult } else { Export::PassError };
+        let decision = if !plan.node(node).has_result_clauses || self.worker.run(export, node.0)? {
+            explain::findings(plan, node, self.host())?
+        } else {
+            // Should the result be delivered all the same, it brings every label that it could, and nothing good.
+            let staged = &mut self.host().staged;
+            (staged.taints, staged.clears) = (plan.node(node).taints, NameSet::default());
+            staged.vouched.clear();
+            explain::limit()
+        };
+        let is_passed_on = decision.verdict == Verdict::Allow || self.is_forced();
+        Ok((refusal.unwrap_or(decision), if is_passed_on { fate } else { Fate::Withheld }))
+    }
+
+    /// Checks the result against its type, and gives it to the subject if any code reads it.
+    fn read_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Result<(), Decision> {
+        if self.request.is_too_large() {
+            return Err(explain::too_large());
+        }
+        let shape = self.result_shape(node);
+        let is_unread_json = matches!(shape, Shape::Json) && !self.plan.of(node).reads_result;
+        if is_error || (is_unread_json && json::check(json).is_ok()) {
+            return Ok(());
+        }
+        let result = shape.decode(json).map_err(|misfit| explain::misfit_result(&misfit))?;
+        self.host().subject.succeed(result);
+        Ok(())
+    }
+
+    fn finish(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
+        self.record_finish(node, details, succeeded)?;
+        let flows = &self.plan.of(node).flows;
+        if flows.is_empty() { Ok(()) } else { self.session().finish_in_flows(node, flows, succeeded) }
+    }
+
+    fn taint(&mut self, labels: NameSet) {
+        self.consequence.gained = labels;
+        self.session().head.taint(labels);
+    }
+
+    fn clear_and_vouch(&mut self, details: &Details) -> Stored<()> {
+        let clears = match self.request.recorded {
+            Some(recorded) => self.plan.labels_named(&recorded.cleared),
+            None => self.host().staged.clears,
+        };
+        self.consequence.cleared = self.session().head.clear(clears, details.started.session);
+        let host = self.host();
+        host.staged.vouched.iter().try_for_each(|(key, origin)| host.scopes.session.vouch(key, *origin))
+    }
+
+    fn result_shape(&mut self, node: NodeId) -> &'a Shape {
+        let plan = self.plan;
+        &plan.signature(node, self.host().subject.tool(plan)).result
+    }
+}
