@@ -1,0 +1,205 @@
+//! `aura hook`: decides one event of a coding agent, which starts a process for each.
+//!
+//! Most agents go ahead when a hook crashes or is slow. So the work runs on a thread of its own, and whatever becomes
+//! of it, the main thread answers in time.
+
+mod agent;
+mod backlog;
+mod call;
+mod input;
+mod install;
+mod outcome;
+mod reply;
+mod session;
+mod turn;
+
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use aura_contract::Manifest;
+use aura_contract::manifest::RuleKind;
+use aura_contract::selector::NameSet;
+use tracing::level_filters::LevelFilter;
+
+use self::agent::{Agent, Moment};
+use self::backlog::{Backlog, Unrecorded};
+use self::input::Input;
+use self::reply::Reply;
+use self::session::Session;
+use crate::service::{Service, ServiceArgs};
+use crate::source::{ContractArgs, ContractSource};
+use crate::text::with_causes;
+
+/// Seconds for one event, unless the operator says otherwise. No agent documents a timeout below 30.
+const DEFAULT_TIMEOUT_SECONDS: u32 = 25;
+/// How long the process stays after its answer, at most, to close the store and send its spans and posts.
+const CLOSING_TIME: Duration = Duration::from_secs(3);
+/// Only the pages that are touched take memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Whose event to decide, or to set that up.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Decide an event of Claude Code.
+    ClaudeCode(Args),
+    /// Decide an event of Codex.
+    Codex(Args),
+    /// Decide an event of Gemini CLI.
+    Gemini(Args),
+    /// Decide an event of Cursor.
+    Cursor(Args),
+    /// Decide an event of Copilot CLI.
+    Copilot(Args),
+    /// Add Aura to an agent's settings.
+    Install(install::Args),
+}
+
+/// The options of `aura hook AGENT`.
+#[derive(clap::Parser)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    contract: ContractArgs,
+    #[command(flatten)]
+    service: ServiceArgs,
+    /// The facts that the policy's `context` declares, as a JSON object
+    #[arg(long, value_name = "JSON", default_value = "{}")]
+    context: String,
+    /// Block the call if there is no decision after this long. Keep it below the agent's own timeout
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..=3600))]
+    timeout: u32,
+    /// Take approvals through Aura only, never through the agent's own prompt
+    #[arg(long)]
+    queue_approvals: bool,
+}
+
+/// Runs the command.
+pub fn run(command: Command) -> Result<ExitCode> {
+    let (agent, args) = match command {
+        Command::ClaudeCode(args) => (Agent::ClaudeCode, args),
+        Command::Codex(args) => (Agent::Codex, args),
+        Command::Gemini(args) => (Agent::Gemini, args),
+        Command::Cursor(args) => (Agent::Cursor, args),
+        Command::Copilot(args) => (Agent::Copilot, args),
+        Command::Install(args) => return install::run(&args),
+    };
+    // Standard error is what the agent shows as the reason.
+    args.service.log.start(LevelFilter::OFF);
+    let timeout = Duration::from_secs(args.timeout.into());
+    supervise(agent, timeout, move |progress| answer(agent, &args, progress))
+}
+
+/// What the work has come to, for whoever has to answer in its place.
+#[derive(Default)]
+struct Progress {
+    moment: OnceLock<Moment>,
+    /// Set once the event is in the backlog.
+    is_kept: OnceLock<()>,
+    /// Held here so that closing it does not delay the answer.
+    service: OnceLock<Arc<Service>>,
+}
+
+fn supervise(
+    agent: Agent,
+    timeout: Duration,
+    work: impl FnOnce(&Progress) -> Result<Reply> + Send + 'static,
+) -> Result<ExitCode> {
+    let (progress, (sender, receiver)) = (Arc::new(Progress::default()), mpsc::channel());
+    let shared = progress.clone();
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let answer = work(&shared);
+        // The service must close on the thread that is waited for.
+        drop(shared);
+        sender.send(answer).is_ok()
+    })?;
+    let answer = receiver.recv_timeout(timeout).unwrap_or_else(|error| match error {
+        RecvTimeoutError::Timeout => Err(anyhow!("there was no decision within {} s", timeout.as_secs())),
+        RecvTimeoutError::Disconnected => Err(anyhow!("it stopped on a fault of its own")),
+    });
+    let reply = answer.unwrap_or_else(|error| {
+        agent.failure(progress.moment.get().copied(), progress.is_kept.get().is_some(), &with_causes(&error))
+    });
+    let status = reply.send()?;
+    let (closed, closing) = mpsc::channel::<()>();
+    if std::thread::Builder::new().spawn(move || drop((progress, closed))).is_ok() {
+        _ = closing.recv_timeout(CLOSING_TIME);
+    }
+    Ok(status)
+}
+
+fn answer(agent: Agent, args: &Args, progress: &Progress) -> Result<Reply> {
+    let mut input = Input::read(std::io::stdin().lock()).context("cannot read the event")?;
+    let moment = agent.moment(&input).map_err(|error| input.fault.take().unwrap_or(error))?;
+    _ = progress.moment.set(moment);
+    if moment == Moment::Other && input.fault.is_none() {
+        return Ok(Reply::nothing());
+    }
+    let name = input.session().map_err(|error| input.fault.take().unwrap_or(error))?;
+    let unrecorded = Unrecorded::of(moment, &input);
+    let backlog = Backlog::of(agent, &args.contract.contract, &name);
+    // Without a place for the note the event can still be recorded, and a failure then says that it is lost.
+    let note = unrecorded.as_ref().and_then(|event| backlog.keep(event).ok());
+    if note.is_some() {
+        _ = progress.is_kept.set(());
+    }
+    input.fault.take().map_or(Ok(()), Err)?;
+
+    let service = open(args)?;
+    let session = Session { agent, name, service: progress.service.get_or_init(|| service) };
+    let is_new = session.join(&input, &args.context)?;
+    backlog.work_off(|event| session.catch_up(event, is_new))?;
+    session.cancel_calls_older_than(args.service.deadline)?;
+    let reply = match moment {
+        Moment::Call => call::decide(&session, &input, args.queue_approvals)?,
+        Moment::Result | Moment::Failure => outcome::decide(&session, &input, moment)?,
+        Moment::Prompt => turn::begin(&session, &input)?,
+        Moment::Stop => turn::end(&session, &input)?,
+        Moment::Start | Moment::Other => {
+            unrecorded.iter().try_for_each(|event| session.catch_up(event, is_new))?;
+            Reply::nothing()
+        }
+    };
+    note.map_or(Ok(()), backlog::Note::discard)?;
+    if let (Moment::Start, Some(retention)) = (moment, args.service.retain) {
+        session.service.engine().prune(retention.cutoff())?;
+    }
+    Ok(reply)
+}
+
+/// There is no builder, since a slow proof would run into the agent's timeout.
+fn open(args: &Args) -> Result<Arc<Service>> {
+    let options = ServiceArgs { hold: args.service.hold.min(args.timeout / 2), ..args.service.clone() };
+    let service = Service::open(ContractSource::new(args.contract.clone(), None), &options)?;
+    ensure!(
+        !(service.store().is_in_memory() && keeps_state(service.engine().contract().manifest())),
+        "a `memory` store would forget each call at once, but the policy reads history; name a file or a database"
+    );
+    Ok(service)
+}
+
+fn keeps_state(manifest: &Manifest) -> bool {
+    !manifest.monitors.is_empty()
+        || !manifest.flows.is_empty()
+        || manifest.nodes.iter().any(|node| {
+            !node.once.is_empty()
+                || node.taints != NameSet::default()
+                || node
+                    .rules
+                    .iter()
+                    .any(|rule| rule.kind == RuleKind::Ensure || rule.reads.origins != NameSet::default())
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_blocks_the_call() {
+        let work = |_: &Progress| std::panic::resume_unwind(Box::new(()));
+        assert_eq!(supervise(Agent::Codex, Duration::from_secs(60), work).ok(), Some(ExitCode::from(2)));
+    }
+}

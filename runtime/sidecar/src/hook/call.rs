@@ -1,0 +1,96 @@
+//! A tool is about to run.
+
+use anyhow::{Context, Result};
+use aura_contract::event::rule;
+use aura_contract::{EventKind, Shape, Verdict, json};
+use aura_engine::{ApprovalState, Asking, Decision, Store};
+
+use super::input::Input;
+use super::reply::Reply;
+use super::session::Session;
+use crate::mcp::arguments::refuse_lookalikes;
+use crate::text::{quoted, quoted_path};
+
+/// Hexadecimal digits in each part of an id that Aura makes up.
+const ID_DIGITS: usize = 16;
+
+pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> Result<Reply> {
+    let (agent, tool, args, cwd) = (session.agent, input.tool()?, input.arguments()?, input.cwd()?);
+    json::check(&args).context("the tool's arguments cannot be read")?;
+    let blocked =
+        |why: &str| agent.deny(&format!("Aura blocked this call to {}, so it did not run.\n{why}", quoted(&tool)));
+    let engine = session.service.engine();
+    let shape = engine.contract().route(&tool).map(|(_, signature)| &signature.args);
+    if let Some(Err(error)) = shape.map(|shape| refuse_lookalikes(&args, shape)) {
+        return Ok(blocked(&format!("Give each argument once: {error}.")));
+    }
+    // Some agents take rewritten arguments only with an `allow`, and none says whether it took them.
+    if shape.is_some_and(|shape| shape.with_defaults(&args).is_some()) {
+        return Ok(blocked("An argument that has a default is `null`. Leave it out, or give it a value."));
+    }
+    let id = match input.call_id()? {
+        Some(id) => id,
+        None => format!("{}{:016x}", Likeness::of(&tool, &args, cwd.as_deref()).with_folder, getrandom::u64()?),
+    };
+    let (mut submission, delegates) = (session.submission(), !queues_approvals && agent.can_ask(input)?);
+    if delegates {
+        submission.asking = Asking::Delegated { to: agent.name() };
+    }
+    let call = EventKind::Call { id: id.into(), tool: (&tool).into(), args: args.into(), cwd: cwd.map(Into::into) };
+    let decision = session.service.decide_holding(&session.event(call), &submission, None)?;
+    Ok(match decision.context("the call got no decision")? {
+        decision if !decision.started => blocked(&objection(session, &decision)),
+        decision if delegates && decision.verdict == Verdict::Ask => agent.ask(&decision.message()),
+        _ => agent.permit(),
+    })
+}
+
+/// Why a call or a stop does not go ahead, and what a person can do about it.
+pub fn objection(session: &Session<'_>, decision: &Decision) -> String {
+    let advice = match &decision.approval {
+        _ if decision.reasons.iter().any(|reason| reason.rule == rule::DUPLICATE_ID) => {
+            "Tell the user that Aura's hook seems to be installed twice. It must be in one settings file only."
+                .to_owned()
+        }
+        _ if decision.verdict != Verdict::Ask => return decision.message(),
+        Some(approval) if matches!(approval.state, ApprovalState::Refused { .. }) => {
+            "A person has refused it. Do not try it again.".to_owned()
+        }
+        Some(approval) => format!(
+            "Tell the user, who can approve it in Aura's console or with `aura approvals approve {}` in a terminal of \
+             their own{}. Then try exactly the same again.",
+            approval.id,
+            store_hint(session)
+        ),
+        None => "Too many approvals are pending, or the arguments are too long to review.".to_owned(),
+    };
+    format!("{}\n{advice}", decision.message())
+}
+
+/// A database's address stays unsaid, since it may hold a password.
+fn store_hint(session: &Session<'_>) -> String {
+    match session.service.args().store.address.file().unwrap_or_default() {
+        file if file == Store::default_path().ok() => String::new(),
+        Some(file) => format!(", with {} as its `--store`", quoted_path(&file)),
+        None => ", with the hook's `--store`".to_owned(),
+    }
+}
+
+/// How the ids of like calls begin, where the agent gives none. Its result names a call only by tool and arguments.
+pub struct Likeness {
+    pub anywhere: String,
+    pub with_folder: String,
+}
+
+impl Likeness {
+    pub fn of(tool: &str, args: &str, cwd: Option<&str>) -> Self {
+        let digest = |bytes: &[u8]| blake3::hash(bytes).to_hex().chars().take(ID_DIGITS).collect::<String>();
+        let mut call = json::quote(tool).into_bytes();
+        // By value, since an agent may spell and order the arguments anew.
+        if !Shape::Json.decode(args).is_ok_and(|args| args.write_key(&mut call).is_ok()) {
+            call.extend(args.as_bytes());
+        }
+        let anywhere = digest(&call);
+        Self { with_folder: format!("{anywhere}-{}-", digest(cwd.unwrap_or_default().as_bytes())), anywhere }
+    }
+}

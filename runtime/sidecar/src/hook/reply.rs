@@ -1,0 +1,167 @@
+//! How each agent is told to go on, to block, to ask, or to show something else in a result's place.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+
+use super::agent::{Agent, Moment};
+use crate::commands::NO_VERDICT;
+
+/// What the process leaves behind.
+pub struct Reply {
+    output: Value,
+    complaint: Option<String>,
+    status: u8,
+}
+
+/// Text in a result's place.
+pub struct Replacement {
+    pub reply: Reply,
+    /// Whether the model is sure not to see the result itself.
+    pub is_certain: bool,
+}
+
+impl From<Value> for Reply {
+    fn from(output: Value) -> Self {
+        Self { output, complaint: None, status: 0 }
+    }
+}
+
+impl Reply {
+    pub fn nothing() -> Self {
+        json!({}).into()
+    }
+
+    pub fn send(self) -> std::io::Result<ExitCode> {
+        if let Some(complaint) = self.complaint {
+            _ = writeln!(std::io::stderr(), "{complaint}");
+        }
+        writeln!(std::io::stdout(), "{}", self.output)?;
+        Ok(self.status.into())
+    }
+}
+
+impl Agent {
+    /// Aura has no objection to the call. An `allow` would skip the user's own permissions, but Cursor needs one.
+    pub fn permit(self) -> Reply {
+        if self == Self::Cursor { json!({"permission": "allow"}).into() } else { Reply::nothing() }
+    }
+
+    pub fn deny(self, reason: &str) -> Reply {
+        self.permission("deny", reason)
+    }
+
+    pub fn ask(self, reason: &str) -> Reply {
+        self.permission("ask", reason)
+    }
+
+    fn permission(self, decision: &str, reason: &str) -> Reply {
+        Reply::from(match self {
+            Self::ClaudeCode | Self::Codex => json!({"hookSpecificOutput": {
+                "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,
+            }}),
+            Self::Gemini => json!({"decision": decision, "reason": reason}),
+            Self::Cursor => json!({"permission": decision, "user_message": reason, "agent_message": reason}),
+            Self::Copilot => json!({"permissionDecision": decision, "permissionDecisionReason": reason}),
+        })
+    }
+
+    pub fn accept_prompt(self) -> Reply {
+        if self == Self::Cursor { json!({"continue": true}).into() } else { Reply::nothing() }
+    }
+
+    pub fn keep_working(self, reason: &str) -> Reply {
+        Reply::from(match self {
+            Self::ClaudeCode | Self::Codex | Self::Copilot => json!({"decision": "block", "reason": reason}),
+            Self::Gemini => json!({"decision": "deny", "reason": reason}),
+            Self::Cursor => json!({"followup_message": reason}),
+        })
+    }
+
+    /// Tells the user something, and blocks nothing.
+    pub fn warn(self, message: String) -> Reply {
+        let output = match self {
+            Self::ClaudeCode | Self::Codex | Self::Gemini => json!({"systemMessage": message}),
+            Self::Cursor | Self::Copilot => json!({}),
+        };
+        Reply { output, complaint: Some(message), status: 0 }
+    }
+
+    /// Shows `text` in place of the JSON `result` of a tool that succeeded.
+    pub fn replace(self, tool: &str, is_mcp: bool, result: &str, text: &str) -> Replacement {
+        let blocks = json!([{"type": "text", "text": text}]);
+        let (output, is_certain) = match self {
+            Self::ClaudeCode => {
+                let output = match tool {
+                    _ if is_mcp => blocks,
+                    "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false, "isImage": false}),
+                    // It ignores a replacement that has another form than the tool's own.
+                    _ => serde_json::from_str(result).map_or_else(|_| text.into(), |result| blanked(result, text)),
+                };
+                let specific = json!({"hookEventName": "PostToolUse", "updatedToolOutput": output});
+                (json!({"decision": "block", "reason": text, "hookSpecificOutput": specific}), is_mcp || tool == "Bash")
+            }
+            Self::Codex => (json!({"decision": "block", "reason": text}), true),
+            Self::Gemini => (json!({"decision": "deny", "reason": text}), true),
+            Self::Cursor if is_mcp => (json!({"updated_mcp_tool_output": {"content": blocks}}), true),
+            Self::Cursor => (json!({"additional_context": text}), false),
+            Self::Copilot => (json!({"modifiedResult": {"resultType": "success", "textResultForLlm": text}}), true),
+        };
+        Replacement { reply: output.into(), is_certain }
+    }
+
+    /// The answer when there is no decision. `is_kept` says that the event will be caught up on.
+    ///
+    /// To block a prompt or a stop would leave the user no way to go on, and every call is blocked meanwhile.
+    pub fn failure(self, moment: Option<Moment>, is_kept: bool, cause: &str) -> Reply {
+        let (reply, message) = match moment {
+            Some(Moment::Start | Moment::Stop | Moment::Other) => {
+                return self.warn(format!("Aura could not check this event: {cause}"));
+            }
+            Some(Moment::Prompt) => {
+                let warning = self.warn(format!("Aura could not record this message: {cause}"));
+                return if self == Self::Cursor {
+                    Reply { output: self.accept_prompt().output, ..warning }
+                } else {
+                    warning
+                };
+            }
+            Some(Moment::Result | Moment::Failure) => {
+                let sequel = if is_kept {
+                    "It will count as a tool error before the next call."
+                } else {
+                    "Its labels are lost, so stop, and tell the user to start a new session."
+                };
+                let message = format!("Aura could not check this result: {cause}. {sequel}");
+                let reply = match self {
+                    Self::Codex | Self::Gemini | Self::Copilot => self.replace("", false, "", &message).reply,
+                    Self::ClaudeCode | Self::Cursor => Reply::nothing(),
+                };
+                (reply, message)
+            }
+            Some(Moment::Call) | None => {
+                let message = format!("Aura could not decide this call, so it did not run: {cause}");
+                (self.deny(&message), message)
+            }
+        };
+        Reply { complaint: Some(message), status: NO_VERDICT, ..reply }
+    }
+}
+
+/// A value of the same form that says nothing but `text`.
+fn blanked(value: Value, text: &str) -> Value {
+    let is_tag = |key: &str, value: &Value| {
+        matches!(key, "type" | "mode") && value.as_str().is_some_and(|tag| tag.len() <= "files_with_matches".len())
+    };
+    match value {
+        Value::String(_) => text.into(),
+        Value::Number(_) => 0.into(),
+        Value::Array(_) => json!([]),
+        Value::Object(members) => members
+            .into_iter()
+            .map(|(key, value)| if is_tag(&key, &value) { (key, value) } else { (key, blanked(value, text)) })
+            .collect(),
+        Value::Null | Value::Bool(_) => value,
+    }
+}

@@ -1,0 +1,25 @@
+//! Adapters that put an Aura contract in front of real tools. They take built contracts, and know no compiler.
+
+pub mod approvals;
+pub mod commands;
+mod console;
+mod coverage;
+mod gate;
+pub mod hook;
+pub mod http;
+pub mod keys;
+pub mod ledger;
+pub mod limits;
+pub mod mask;
+mod mcp;
+mod owner;
+pub mod proxy;
+pub mod serve;
+pub mod service;
+pub mod session;
+pub mod source;
+pub mod store;
+pub mod telemetry;
+pub mod text;
+pub mod tokens;
+pub mod webhook;

@@ -1,0 +1,49 @@
+//! Stops a listing whose pages go round in a circle, or never end.
+
+use std::collections::HashMap;
+
+use crate::limits::MAX_PAGES;
+
+/// Which cursor led to which, in one list. Links, unlike a set of cursors seen, stay right when two listings overlap.
+#[derive(Default)]
+pub struct Cursors {
+    next: HashMap<String, String>,
+}
+
+impl Cursors {
+    /// Notes that the page at `cursor` points to `next`, and says whether a client should follow.
+    pub fn admit(&mut self, cursor: Option<&str>, next: &str) -> bool {
+        let Some(cursor) = cursor else {
+            self.next.clear();
+            return true;
+        };
+        // INVARIANT: the links hold no circle, so this walk ends.
+        let mut onward = std::iter::successors(Some(next), |page| self.next.get(*page).map(String::as_str));
+        if self.next.len() >= MAX_PAGES || onward.any(|page| page == cursor) {
+            return false;
+        }
+        self.next.insert(cursor.to_owned(), next.to_owned());
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Cursors, MAX_PAGES};
+
+    #[test]
+    fn overlapping_listings_are_no_circle() {
+        let mut cursors = Cursors::default();
+        for (cursor, next) in [(None, "a"), (None, "a"), (Some("a"), "b"), (Some("b"), "c"), (Some("a"), "b")] {
+            assert!(cursors.admit(cursor, next));
+        }
+        assert!(!cursors.admit(Some("c"), "a"));
+    }
+
+    #[test]
+    fn fresh_cursors_cannot_go_on_for_ever() {
+        let mut cursors = Cursors::default();
+        let pages = (0..).take_while(|page| cursors.admit(Some(&page.to_string()), &(page + 1).to_string()));
+        assert_eq!(pages.count(), MAX_PAGES);
+    }
+}

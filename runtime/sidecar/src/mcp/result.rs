@@ -1,0 +1,154 @@
+//! The value that rules see of a result.
+//!
+//! A result can say the same thing twice, as `structuredContent` and as text, and a client may show its model either.
+//! So the two must not differ in a way that hides something from an `ensure`.
+
+use aura_contract::{Shape, Value, json};
+use serde::de::IgnoredAny;
+
+use super::methods::Governed;
+use super::object::{FormError, Object};
+use crate::text::same_json;
+
+const RESULT_KEYS: &[&str] =
+    &["content", "contents", "messages", "structuredContent", "isError", "resultType", "task", "inputRequests"];
+
+/// How far an answer takes its request.
+#[derive(PartialEq, Eq)]
+pub enum Stage {
+    Complete,
+    InputRequired,
+    /// A task, or another result whose output would come by a way that the relay does not follow.
+    Deferred,
+}
+
+pub fn stage(result: &Object) -> Result<Stage, FormError> {
+    result.refuse_lookalikes(RESULT_KEYS)?;
+    match result.string("resultType")?.as_deref() {
+        Some("input_required") => Ok(Stage::InputRequired),
+        None | Some("complete") if result.get("task").is_none() && result.get("inputRequests").is_none() => {
+            Ok(Stage::Complete)
+        }
+        _ => Ok(Stage::Deferred),
+    }
+}
+
+/// A finished call, as the engine is told of it.
+pub struct Outcome {
+    /// JSON.
+    pub value: String,
+    pub is_error: bool,
+}
+
+impl Outcome {
+    /// Reads a result whose type is `shape`. If it is `ensured`, text that is not the value's is replaced by the value.
+    pub fn read(kind: Governed, result: &mut Object, shape: &Shape, ensured: bool) -> Result<Self, FormError> {
+        let is_error = match result.get("isError") {
+            // Elsewhere the flag means nothing to a client, so it must not exempt a result from its rules.
+            Some("true") => kind == Governed::Tool,
+            None | Some("false") => false,
+            Some(_) => return Err(FormError("`isError` must be true or false".into())),
+        };
+        let text = text(kind, result)?;
+        let Some(structured) = result.get("structuredContent").filter(|_| kind == Governed::Tool) else {
+            return Ok(Self { value: value_of_text(text, shape), is_error });
+        };
+        let wrapped = wrapped(structured);
+        let says = |text: &str, raw: &str| json::string(raw).is_some_and(|own| own == text) || same_json(text, raw);
+        let other_text = || {
+            text.as_deref().filter(|text| !says(text, structured) && !wrapped.is_some_and(|inner| says(text, inner)))
+        };
+        let value = if is_text(shape) {
+            let own = json::string(wrapped.unwrap_or(structured)).unwrap_or(structured.into());
+            json::quote(&other_text().map_or_else(|| own.to_string(), |text| format!("{text}\n{own}")))
+        } else {
+            let value = wrapped.filter(|_| !admits_object(shape)).unwrap_or(structured).to_owned();
+            if ensured && !is_error && other_text().is_some() {
+                replace_text(result, &value)?;
+            }
+            value
+        };
+        Ok(Self { value, is_error })
+    }
+}
+
+fn value_of_text(text: Option<String>, shape: &Shape) -> String {
+    match text {
+        None if matches!(shape, Shape::String(_)) => json::quote(""),
+        None => "null".to_owned(),
+        Some(text) if !is_text(shape) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => text.trim().to_owned(),
+        Some(text) => json::quote(&text),
+    }
+}
+
+/// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`.
+fn wrapped(structured: &str) -> Option<&str> {
+    if let [(_, inner)] = json::members(structured).ok()?.as_slice() { Some(inner) } else { None }
+}
+
+fn is_text(shape: &Shape) -> bool {
+    match shape {
+        Shape::String(_) => true,
+        Shape::OneOf(values) => values.iter().all(|value| matches!(value, Value::String(_))),
+        Shape::Optional(inner) => is_text(inner),
+        _ => false,
+    }
+}
+
+fn admits_object(shape: &Shape) -> bool {
+    match shape {
+        Shape::Json | Shape::Map(_) | Shape::Record(_) | Shape::Checked(_) => true,
+        Shape::Optional(inner) => admits_object(inner),
+        _ => false,
+    }
+}
+
+/// The text of all blocks, a line break between each two.
+fn text(kind: Governed, result: &Object) -> Result<Option<String>, FormError> {
+    let mut texts = Vec::new();
+    match kind {
+        Governed::Tool | Governed::Sampling => gather(result, "content", &mut texts)?,
+        Governed::Resource => gather(result, "contents", &mut texts)?,
+        Governed::Prompt => {
+            for message in result.elements("messages")? {
+                let message = Object::parse(message, "a message")?;
+                message.refuse_lookalikes(&["content"])?;
+                gather(&message, "content", &mut texts)?;
+            }
+        }
+    }
+    Ok((!texts.is_empty()).then(|| texts.join("\n")))
+}
+
+/// Adds the text of the block, or list of blocks, under `key`.
+fn gather(parent: &Object, key: &str, texts: &mut Vec<String>) -> Result<(), FormError> {
+    let blocks = match parent.get(key) {
+        Some(block) if block.starts_with('{') => vec![block],
+        _ => parent.elements(key)?,
+    };
+    blocks.into_iter().try_for_each(|block| block_text(block).map(|found| texts.extend(found)))
+}
+
+/// A block's own text, and that of the resource in it.
+fn block_text(block: &str) -> Result<Vec<String>, FormError> {
+    let block = Object::parse(block, "a content block")?;
+    let resource = block.object("resource")?.unwrap_or_default();
+    block.refuse_lookalikes(&["text", "resource"])?;
+    resource.refuse_lookalikes(&["text"])?;
+    Ok(block.string("text")?.into_iter().chain(resource.string("text")?).collect())
+}
+
+fn replace_text(result: &mut Object, text: &str) -> Result<(), FormError> {
+    let mut blocks = vec![text_block(text)];
+    for block in result.elements("content")? {
+        if block_text(block)?.is_empty() {
+            blocks.push(block.to_owned());
+        }
+    }
+    result.set("content", format!("[{}]", blocks.join(",")));
+    Ok(())
+}
+
+pub fn text_block(text: &str) -> String {
+    format!(r#"{{"type":"text","text":{}}}"#, json::quote(text))
+}
