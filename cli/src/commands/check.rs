@@ -1,0 +1,74 @@
+//! `aura check`.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::outcome::Outcome;
+use crate::report::sarif::Log;
+use crate::report::traces::TraceFolder;
+use crate::report::{json, text};
+use crate::status::Status;
+use crate::terminal::{self, Palette, write_json};
+
+/// The arguments of `aura check`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The policies, each checked on its own.
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Fail on warnings too.
+    #[arg(long)]
+    strict: bool,
+    /// How to report.
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Write each counterexample and witness as DIR/<property>.jsonl, for `aura replay`.
+    #[arg(long, value_name = "DIR")]
+    traces: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+/// Checks each file and reports on standard output.
+pub fn run(args: &Args) -> Result<Status> {
+    let palette = Palette::of(&std::io::stdout());
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let mut folder = args.traces.as_deref().map(TraceFolder::create).transpose()?;
+    let (mut status, mut log) = (Status::Passed, Log::default());
+    for file in &args.files {
+        match Outcome::of(file) {
+            Ok(outcome) => {
+                status = status.max(outcome.status(args.strict));
+                let traces = folder.as_mut().map(|folder| folder.save(&outcome)).transpose()?.unwrap_or_default();
+                match args.format {
+                    Format::Text => text::write(&mut out, &outcome, &traces, palette)?,
+                    Format::Json => write_json(&mut out, &json::report(&outcome, &traces))?,
+                    Format::Sarif => log.add(&outcome),
+                }
+            }
+            Err(error) => {
+                status = Status::BadInput;
+                terminal::complain(&error);
+                match args.format {
+                    Format::Text => {}
+                    Format::Json => write_json(&mut out, &json::unreadable(file, &error))?,
+                    Format::Sarif => log.add_failure(&error),
+                }
+            }
+        }
+        out.flush()?;
+    }
+    if args.format == Format::Sarif {
+        write_json(&mut out, &log.finish())?;
+    }
+    out.flush()?;
+    Ok(status)
+}

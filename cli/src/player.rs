@@ -1,0 +1,50 @@
+//! Decides the steps of one trace with the real contract, in a store of their own.
+
+use anyhow::{Context, Result};
+use aura_contract::Decimal;
+use aura_contract::event::Mode;
+use aura_contract::trace::{Clock, Step};
+use aura_engine::{Circumstances, Contract, Decision, Engine, Store};
+
+/// A trace in progress. `tell` gets each step in order, with its line and its decision.
+pub struct Player<F> {
+    engine: Engine,
+    clock: Clock,
+    mode: Mode,
+    /// The steps that came before the clock started, and their provisional time.
+    waiting: Vec<(usize, Step<'static>, Decimal)>,
+    tell: F,
+}
+
+impl<F: FnMut(usize, &Step<'_>, Option<Decision>) -> Result<()>> Player<F> {
+    /// `start` is the time of a call that comes before any `at`.
+    pub fn new(contract: Contract, start: Decimal, mode: Mode, tell: F) -> Result<Self> {
+        let engine = Engine::new(contract, Store::memory())?;
+        Ok(Self { engine, clock: Clock::new(start), mode, waiting: Vec::new(), tell })
+    }
+
+    /// Decides a step, as soon as its time is known.
+    pub fn play(&mut self, line: usize, step: &Step<'_>) -> Result<()> {
+        let now = self.clock.advance(step);
+        if !self.clock.has_started() {
+            self.waiting.push((line, step.clone().into_owned(), now));
+            return Ok(());
+        }
+        for (line, step, _) in std::mem::take(&mut self.waiting) {
+            self.decide(line, &step, now)?;
+        }
+        self.decide(line, step, now)
+    }
+
+    /// Decides what is left of a trace whose clock never started.
+    pub fn finish(mut self) -> Result<()> {
+        std::mem::take(&mut self.waiting).into_iter().try_for_each(|(line, step, now)| self.decide(line, &step, now))
+    }
+
+    fn decide(&mut self, line: usize, step: &Step<'_>, now: Decimal) -> Result<()> {
+        let circumstances =
+            Circumstances { now: Some(now), approved: step.approved, mode: self.mode, local_files: false };
+        let decision = step.event.as_ref().map(|event| self.engine.submit_with(event, circumstances));
+        (self.tell)(line, step, decision.transpose().with_context(|| format!("line {line}"))?.flatten())
+    }
+}

@@ -1,0 +1,48 @@
+//! What reaches a terminal: colour where it is wanted, and other people's text only as text.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+use ariadne::{Color, Fmt};
+use aura_sidecar::text::with_causes;
+pub use aura_sidecar::text::{is_unprintable, printable, write_json};
+
+/// Whether a stream gets colour.
+#[derive(Clone, Copy)]
+pub struct Palette {
+    /// It is a terminal, and `NO_COLOR` is not set.
+    pub is_coloured: bool,
+}
+
+impl Palette {
+    /// The palette for a stream.
+    pub fn of(stream: &impl IsTerminal) -> Self {
+        Self { is_coloured: stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+    }
+
+    /// `text` in a colour, if there is any.
+    pub fn paint(self, text: impl Display, color: Color) -> impl Display {
+        text.fg(self.is_coloured.then_some(color))
+    }
+}
+
+/// As [`printable`], but at most about `limit` characters of it.
+pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", printable(&text[..end])).into(),
+        None => printable(text),
+    }
+}
+
+/// Prints an error with its causes. If standard error is closed, the exit status has to tell.
+pub fn complain(error: &anyhow::Error) {
+    let mut stderr = std::io::stderr();
+    let label = Palette::of(&stderr).paint("error", Color::Red);
+    _ = writeln!(stderr, "{label}: {}", with_causes(error));
+}
+
+/// `count` and `noun`, in the plural if need be.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
