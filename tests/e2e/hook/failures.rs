@@ -1,0 +1,116 @@
+//! Whatever goes wrong, no call runs unchecked, no label is lost, and the user is not locked out.
+
+use std::fs;
+use std::process::Stdio;
+
+use aura_contract::limits::MAX_EVENT_BYTES;
+use serde_json::json;
+
+use super::rig::{Agent, each_agent, project, with};
+use crate::support::Run;
+
+#[track_caller]
+fn assert_blocks(agent: &Agent<'_>, run: Run, cause: &str) {
+    let run = run.exits(2);
+    assert!(run.stderr.contains(cause), "{}", run.stderr);
+    assert_eq!(agent.verdict(&run.json()[0]).0, "deny");
+}
+
+#[test]
+fn malformed_input_blocks_the_call() {
+    each_agent(|agent| {
+        let event = agent.call_event("pay", json!({"amount": 1})).to_string();
+        let twice = event.replacen('{', r#"{"x":1,"x":2,"#, 1);
+        let nested = event.replace(r#""amount":1"#, r#""amount":1,"amount":2"#);
+        let nested = nested.replace(r#"\"amount\":1"#, r#"\"amount\":1,\"amount\":2"#);
+        let nameless = event.replace("tool_name", "x").replace("toolName", "x");
+        let cases = [
+            ("", "malformed"),
+            ("[]", "JSON object"),
+            (&event[..event.len() - 1], "malformed"),
+            (&twice, "twice"),
+            (&nested, "twice"),
+            (&nameless, "no tool"),
+        ];
+        for (text, cause) in cases {
+            assert_blocks(&agent, agent.send_text(text), cause);
+        }
+        agent.send_text(format!("\u{feff}{event}\r\n")).exits(0);
+    });
+}
+
+#[test]
+fn a_call_cannot_pass_for_another_event() {
+    let scratch = project();
+    let agent = Agent::new("cursor", &scratch);
+    let event = agent.call_event("pay", json!({"amount": 1}));
+    assert_blocks(
+        &agent,
+        agent.send_text(event.to_string().replacen('{', r#"{"hook_event_name":"stop","#, 1)),
+        "twice",
+    );
+    let other = with(event, json!({"hook_event_name": "beforeMCPExecution"}));
+    assert_blocks(&agent, agent.send_text(other.to_string()), "`beforeMCPExecution`");
+}
+
+#[test]
+fn a_bad_contract_store_or_option_blocks_the_call() {
+    let scratch = project();
+    scratch.write("torn.wasm", "\0asm");
+    scratch.write("p.aura", "policy p\nnode pay(amount: int)\n");
+    let agent = Agent::new("gemini", &scratch);
+    let run = |args: &[&str]| {
+        let event = agent.call_event("pay", json!({"amount": 1})).to_string();
+        scratch.run_with_input(&[&["hook", "gemini"], args].concat(), event)
+    };
+    assert_blocks(&agent, run(&["missing.wasm"]), "cannot read");
+    assert_blocks(&agent, run(&["torn.wasm"]), "cannot use");
+    assert_blocks(&agent, run(&["p.aura"]), "aura build");
+    assert_blocks(&agent, run(&["p.wasm", "--store", "p.aura"]), "store");
+    assert_blocks(&agent, run(&["p.wasm", "--store", "memory"]), "forget");
+    assert_blocks(&agent, run(&["p.wasm", "--context", "["]), "`--context`");
+    assert!(run(&["p.wasm", "--nonsense"]).exits(2).stderr.contains("--nonsense"));
+}
+
+#[test]
+fn the_hook_gives_up_before_the_agent_does() {
+    let scratch = project();
+    let mut command = scratch.command();
+    command.args(["hook", "codex", "p.wasm", "--timeout", "1"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let _never_closed = child.stdin.take();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("within 1 s"));
+}
+
+#[test]
+fn what_could_not_be_recorded_is_caught_up_on_and_traps_nobody() {
+    each_agent(|agent| {
+        let call = agent.call("fetch", json!({"url": "web"}));
+        let (contract, away) = (agent.scratch.path("p.wasm"), agent.scratch.path("away"));
+        fs::rename(&contract, &away).unwrap();
+        agent.send_text(agent.result_event(&call.event, "hello").to_string()).exits(2);
+        assert_eq!(agent.stop(), None);
+        let prompt = agent.send_text(agent.prompt_event("Mail ada.").to_string()).exits(0);
+        assert!(prompt.stderr.contains("could not record"));
+        let forked = agent.another_session();
+        forked.send(&forked.start_event("resume"));
+        fs::rename(&away, &contract).unwrap();
+
+        assert!(!agent.another_session().is_tainted());
+        assert!(agent.is_tainted() && forked.is_tainted());
+        assert_eq!(agent.call("mail", json!({"to": "ada"})).verdict, "pass");
+        assert_eq!(fs::read_dir(agent.scratch.path(".state/aura/unrecorded")).unwrap().count(), 0);
+    });
+}
+
+#[test]
+fn an_oversize_result_still_taints() {
+    let scratch = project();
+    let agent = Agent::new("copilot", &scratch);
+    let event = agent.result_event(&agent.call("fetch", json!({"url": "web"})).event, "TEXT").to_string();
+    let run = agent.send_text(event.replace("TEXT", &"x".repeat(MAX_EVENT_BYTES))).exits(2);
+    assert!(run.stderr.contains("larger than"), "{}", run.stderr);
+    assert!(agent.is_tainted());
+}

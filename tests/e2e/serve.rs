@@ -1,0 +1,7 @@
+//! `aura serve`, as a harness and an operator use it.
+
+mod decisions;
+mod listeners;
+mod operations;
+mod requests;
+pub mod rig;
