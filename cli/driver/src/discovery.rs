@@ -1,0 +1,57 @@
+//! Finds the policies in a project.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use aura_grammar::ast::DeclarationKind;
+
+use crate::files;
+
+/// Folders that hold other people's code, or what was built.
+const SKIPPED: [&str; 3] = [".git", "node_modules", "target"];
+
+/// Whether a file's text is a policy, and not a part of one that others import. A file with a syntax error counts, since
+/// the error may hide its `policy` line.
+pub fn is_policy(text: &str) -> bool {
+    let parsed = aura_grammar::parse(text.trim_start_matches('\u{feff}'));
+    let mut declarations = parsed.file.declarations.iter();
+    !parsed.errors.is_empty() || declarations.any(|declaration| matches!(declaration.kind, DeclarationKind::Policy(_)))
+}
+
+/// Whether a search of a folder looks at the file with this path from it.
+pub fn is_searched(path: &Path) -> bool {
+    files::has_extension(path, "aura") && !path.iter().any(|part| SKIPPED.iter().any(|skipped| part == *skipped))
+}
+
+/// A file itself, or the policies at any depth under a folder, sorted. Links to folders are not followed.
+pub fn policies(path: &Path) -> Result<Vec<PathBuf>> {
+    if !Path::new(".").join(path).is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut found = Vec::new();
+    for entry in files::entries(path).with_context(|| format!("cannot read `{}`", path.display()))? {
+        if !entry.is_dir() {
+            found.extend(is_policy_file(&entry).then_some(entry));
+        } else if !entry.is_symlink() && !SKIPPED.iter().any(|skipped| entry.ends_with(skipped)) {
+            found.extend(policies(&entry)?);
+        }
+    }
+    Ok(found)
+}
+
+/// The one policy in the working folder or its `.aura`, for a command that was given none.
+pub fn the_policy() -> Result<PathBuf> {
+    let mut found = files::entries(Path::new("")).context("cannot read the working folder")?;
+    found.extend(files::entries(Path::new(".aura")).unwrap_or_default());
+    found.retain(|file| !file.is_dir() && is_policy_file(file));
+    match found.as_slice() {
+        [only] => Ok(only.clone()),
+        [] => bail!("there is no policy in this folder: name one, or write one with `aura init`"),
+        [one, other, ..] => bail!("name a policy, such as `{}` or `{}`", one.display(), other.display()),
+    }
+}
+
+/// A file that cannot be read counts, so that whoever opens it next says why.
+fn is_policy_file(path: &Path) -> bool {
+    files::has_extension(path, "aura") && files::read(path).and_then(files::text).map_or(true, |text| is_policy(&text))
+}

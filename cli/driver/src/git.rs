@@ -1,0 +1,120 @@
+//! Reads files out of a git commit, and leaves the working tree alone.
+
+use std::io::{self, ErrorKind, Seek, Write};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, bail};
+use aura_compiler::Files;
+
+use crate::files;
+use crate::outcome::Outcome;
+
+/// A commit, seen from one folder of its repository.
+pub struct Commit {
+    /// Its full hash.
+    pub id: String,
+    /// The top of the working tree.
+    top: PathBuf,
+    /// The folder, from the top.
+    folder: PathBuf,
+}
+
+impl Commit {
+    /// The commit that `reference` names in the repository around `folder`, which need not exist any more.
+    pub fn find(folder: &Path, reference: &str) -> Result<Option<Self>> {
+        let folder = std::path::absolute(Path::new(".").join(folder))?;
+        let existing = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(&folder);
+        let real = existing.canonicalize()?;
+        let Some(top) = real.ancestors().find(|folder| folder.join(".git").exists()) else { return Ok(None) };
+        // In two steps, because a suffix would change the meaning of a reference such as `:/text`.
+        let Some(object) = resolve(top, reference)? else { return Ok(None) };
+        let Some(id) = resolve(top, &format!("{object}^{{commit}}"))? else { return Ok(None) };
+        let folder = real.strip_prefix(top)?.join(folder.strip_prefix(existing)?);
+        Ok(Some(Self { id, top: top.to_owned(), folder }))
+    }
+
+    /// Compiles the policy at `path`, which lies in this commit's folder, unless the commit has no such file.
+    pub fn compiled(&self, path: &Path) -> Result<Option<Outcome>> {
+        match self.read(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            Ok(_) => Ok(Some(Outcome::compiled_from(path, self))),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error).with_context(|| format!("cannot read `{}` at {}", path.display(), self.id)),
+        }
+    }
+
+    /// The files under the folder, at any depth, by their paths from it.
+    pub fn listing(&self) -> Result<Vec<PathBuf>> {
+        let output = git(&self.top, &["ls-tree", "-r", "-z", "--name-only", &self.id], Stdio::null())?;
+        let (names, folder) = (String::from_utf8_lossy(&succeeded(output)?).into_owned(), self.locate("")?);
+        Ok(names
+            .split_terminator('\0')
+            .filter_map(|name| Some(Path::new(name).strip_prefix(&folder).ok()?.into()))
+            .collect())
+    }
+
+    /// A file's path from the top.
+    fn locate(&self, name: &str) -> io::Result<PathBuf> {
+        let mut located = PathBuf::new();
+        for part in self.folder.join(name).components() {
+            match part {
+                Component::Normal(part) => located.push(part),
+                Component::CurDir => {}
+                Component::ParentDir if located.pop() => {}
+                _ => return Err(io::Error::other("it lies outside the repository")),
+            }
+        }
+        Ok(located)
+    }
+}
+
+impl Files for Commit {
+    fn read(&self, name: &str) -> io::Result<String> {
+        let path = self.locate(name)?.to_string_lossy().into_owned();
+        if path.contains(char::is_control) {
+            return Err(io::Error::other("its name has a control character"));
+        }
+        let mut request = tempfile::tempfile()?;
+        writeln!(request, "{}:{path}", self.id)?;
+        request.rewind()?;
+        let arguments = ["cat-file", "--follow-symlinks", "--batch=%(objecttype)"];
+        let answer = succeeded(git(&self.top, &arguments, request.into())?)?;
+        match answer.strip_prefix(b"blob\n").and_then(|blob| blob.strip_suffix(b"\n")) {
+            Some(blob) => files::text(blob.to_vec()),
+            None if answer.ends_with(b" missing\n") && answer.starts_with(self.id.as_bytes()) => {
+                Err(io::Error::new(ErrorKind::NotFound, "the commit has no such file"))
+            }
+            None => Err(io::Error::other("in the commit it is a folder, or a link that leads to none of its files")),
+        }
+    }
+}
+
+/// The hash that `name` stands for.
+fn resolve(top: &Path, name: &str) -> Result<Option<String>> {
+    if name.starts_with('-') || name.contains(char::is_control) {
+        return Ok(None);
+    }
+    let output = git(top, &["rev-parse", "--verify", "--quiet", "--end-of-options", name], Stdio::null())?;
+    let hash = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+    if output.status.success() {
+        return Ok(hash.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(hash));
+    }
+    // A name such as `HEAD@{9}` fails just as a broken repository does, so that is asked separately.
+    if let Err(error) = succeeded(git(top, &["rev-parse", "--git-dir"], Stdio::null())?) {
+        bail!("cannot read the repository in `{}`: {error}", top.display());
+    }
+    Ok(None)
+}
+
+fn git(top: &Path, arguments: &[&str], input: Stdio) -> io::Result<Output> {
+    let mut command = Command::new("git");
+    // Inside a git hook these name the hook's repository, which may be another.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_COMMON_DIR");
+    let output = command.current_dir(top).args(arguments).stdin(input).output();
+    output.map_err(|error| io::Error::other(format!("cannot run `git`: {error}")))
+}
+
+fn succeeded(output: Output) -> io::Result<Vec<u8>> {
+    let complaint = || io::Error::other(format!("git says: {}", String::from_utf8_lossy(&output.stderr).trim()));
+    if output.status.success() { Ok(output.stdout) } else { Err(complaint()) }
+}
