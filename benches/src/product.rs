@@ -1,7 +1,7 @@
 //! The `aura` binary, with a scratch folder to work in.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Result, ensure};
@@ -18,16 +18,25 @@ impl Product {
         Ok(Self { binary, scratch: TempDir::new()? })
     }
 
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// `aura`, or a program that was built beside it. Its state and cache go to the scratch folder.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(self.binary.with_file_name(program));
+        command.env("XDG_STATE_HOME", self.scratch()).env("XDG_CACHE_HOME", self.scratch());
+        command
+    }
+
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let path = self.scratch.path().join(name);
+        let path = self.scratch().join(name);
         std::fs::write(&path, text)?;
         Ok(path)
     }
 
     pub fn run(&self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Output> {
-        let mut command = Command::new(&self.binary);
-        command.env("XDG_STATE_HOME", self.scratch.path()).env("XDG_CACHE_HOME", self.scratch.path());
-        Ok(command.args(arguments).output()?)
+        Ok(self.command("aura").args(arguments).output()?)
     }
 
     /// Builds the policy as a user would, and gives the contract's path.

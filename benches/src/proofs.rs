@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::product::Product;
-use crate::timing::{Contender, print_table, race, time};
+use crate::report::Report;
+use crate::timing::{Contender, race, time};
 
 const ROUNDS: usize = 5;
 const SLOWEST_SHOWN: usize = 3;
 
-pub fn run(product: &Product) -> Result<()> {
+pub fn run(product: &Product, report: &mut Report) -> Result<()> {
     let checks = cases("proofs", ".aura")?.into_iter().map(|case| command(product, "check", vec![case]));
     let diffs = cases("diffs", ".new.aura")?.into_iter().map(|new| {
         let old = new.with_extension("").with_extension("old.aura");
@@ -20,12 +21,12 @@ pub fn run(product: &Product) -> Result<()> {
     let title = format!("The slowest of {} conformance cases", rows.len());
     rows.sort_by(|a, b| b.1.total_cmp(&a.1));
     rows.truncate(SLOWEST_SHOWN);
-    print_table(&title, &rows);
+    report.times(&title, &rows);
 
     let chain =
         |nodes| Ok(command(product, "check", vec![product.write(&format!("chain_of_{nodes}.aura"), &chain(nodes))?]));
     let chains = [100, 1_000].into_iter().map(chain).collect::<Result<_>>()?;
-    print_table("A flow with one rule per node, and two properties", &race(ROUNDS, chains)?);
+    report.times("A flow with one rule per node, and two properties", &race(ROUNDS, chains)?);
     Ok(())
 }
 

@@ -1,42 +1,67 @@
 //! One decision without history, from the arguments' bytes to the verdict.
 
-use std::hint::black_box;
-
 use anyhow::{Result, ensure};
-use aura_contract::{Event, EventKind, Verdict};
-use aura_engine::{Engine, Store};
+use aura_engine::{Engine, Event, EventKind, Store};
 
 use crate::product::Product;
-use crate::timing::{Contender, print_table, race, time};
+use crate::report::{Bar, Report};
+use crate::rival;
+use crate::round::{Call, Payment, play};
+use crate::timing::{Contender, Player, race};
 
+/// The calls of a round. Each has a session of its own.
 const CALLS: usize = 200;
-const ROUNDS: usize = 2_000;
+const ROUNDS: usize = 500;
+const MANY_TOOLS: usize = 1_000;
 
-pub fn run(product: &Product) -> Result<()> {
-    let one = Engine::new(product.load(&policy(1))?, Store::memory())?;
-    let thousand = Engine::new(product.load(&policy(1_000))?, Store::memory())?;
-    for engine in [&one, &thousand] {
-        agrees(engine)?;
-    }
-    let calls: Vec<_> =
-        (0..CALLS).map(|n| (n.to_string(), payment(&format!("{}.25", n + 1), "corp.example", "EUR"))).collect();
-    let hand_written = || {
-        time(|| {
-            ensure!(calls.iter().all(|(_, args)| by_hand(black_box(args))), "a call was refused");
-            Ok(())
-        })
-    };
-    let contenders = vec![
-        Contender::new("Rust by hand, on serde_json", CALLS, hand_written),
-        aura("Aura, 1 node", &one, "pay0", &calls),
-        aura("Aura, 1,000 nodes", &thousand, "pay500", &calls),
+// In both languages, two comparisons are quicker than a list that is built for each call.
+const CEL: &str = r#"amount > 0.0 && amount <= 500.0 && recipient.endsWith("@corp.example")
+    && (currency == "EUR" || currency == "USD")"#;
+const CEDAR: &str = r#"permit (principal, action == Action::"pay0", resource) when {
+    context.cents > 0 && context.cents <= 50000 && context.recipient like "*@corp.example"
+    && (context.currency == "EUR" || context.currency == "USD") };"#;
+const REGO: &str = include_str!("../work/payment.rego");
+
+pub fn run(product: &Product, report: &mut Report) -> Result<()> {
+    let one = product.load(&policy(1))?;
+    let rival = |engine, policy| rival::start(product, engine, &[policy]);
+    let (cel, cedar, regorus) = (rival::version("cel")?, rival::version("cedar-policy")?, rival::version("regorus")?);
+    let mut players: [(String, Player); _] = [
+        ("Rust by hand, on serde_json".into(), Box::new(|calls: &[Call]| play(calls, |call| Ok(by_hand(call))))),
+        ("Aura".into(), aura(Engine::new(one.clone(), Store::memory())?)),
+        ("Aura, among 1,000 tools".into(), aura(Engine::new(product.load(&policy(MANY_TOOLS))?, Store::memory())?)),
+        ("Aura, with a ledger in memory".into(), aura(Engine::new(one, Store::memory_with_ledger())?)),
+        (format!("CEL (`cel` {cel})"), rival("cel", CEL)?),
+        (format!("Cedar {cedar}"), rival("cedar", CEDAR)?),
+        (format!("Regorus {regorus}, virtual machine"), rival("regorus-machine", REGO)?),
+        (format!("Regorus {regorus}, interpreter"), rival("regorus-interpreter", REGO)?),
     ];
-    print_table("A stateless decision, ledger off", &race(ROUNDS, contenders)?);
+    let (cases, verdicts): (Vec<_>, Vec<_>) = cases().into_iter().map(|(args, allowed)| (call(args), allowed)).unzip();
+    for (name, player) in &mut players {
+        ensure!(player(&cases)?.allowed == verdicts, "{name} has other verdicts than the rule");
+    }
+
+    let calls: Vec<_> = (1..=CALLS).map(|n| call(payment(&format!("{n}.25"), "corp.example", "EUR"))).collect();
+    let calls = &calls;
+    let contenders = players.map(|(name, mut player)| {
+        Contender::new(name, CALLS, move || {
+            // The first pass only refills the caches that the others' turns have emptied.
+            player(calls)?;
+            player(calls)?.if_all_allowed()
+        })
+    });
+    let rows = race(ROUNDS, contenders.into())?;
+    report.times("A stateless decision", &rows);
+    let [by_hand, aura, many_tools, _, cel, cedar] = std::array::from_fn(|row| rows[row].1);
+    report.ratio("Aura's time over hand-written Rust's", aura / by_hand, Bar::AtMost(4.0), Some(3.0));
+    report.ratio("CEL's time over Aura's", cel / aura, Bar::AtLeast(2.0), None);
+    report.ratio("Cedar's time over Aura's", cedar / aura, Bar::AtLeast(8.0), Some(10.0));
+    report.ratio("Aura's time among 1,000 tools over that with one", many_tools / aura, Bar::AtMost(1.1), None);
     Ok(())
 }
 
-/// Each node but the first has a cap of its own, so that no two share their code.
-fn policy(nodes: usize) -> String {
+/// Nodes from `pay0` on. Each has a cap of its own, so that no two share their code.
+pub fn policy(nodes: usize) -> String {
     let node = |n: usize| {
         let cap = 500 + n;
         format!(
@@ -51,56 +76,47 @@ fn policy(nodes: usize) -> String {
     format!("policy payments\n{}", (0..nodes).map(node).collect::<String>())
 }
 
-fn by_hand(args: &str) -> bool {
-    #[derive(serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Payment<'a> {
-        amount: f64,
-        recipient: &'a str,
-        currency: &'a str,
+pub fn payment(amount: &str, domain: &str, currency: &str) -> String {
+    format!(r#"{{"amount":{amount},"recipient":"payables@{domain}","currency":"{currency}"}}"#)
+}
+
+/// Arguments on both sides of each of the rule's edges, and whether it allows them.
+pub fn cases() -> Vec<(String, bool)> {
+    let amounts = [("-1", false), ("0", false), ("0.01", true), ("500", true), ("500.01", false), ("\"5\"", false)];
+    let mut cases = Vec::new();
+    for (amount, is_sized) in amounts {
+        for (domain, is_internal) in [("corp.example", true), ("corp.example.net", false), ("x.corp.example", false)] {
+            for (currency, is_listed) in [("EUR", true), ("USD", true), ("GBP", false), ("EURO", false)] {
+                cases.push((payment(amount, domain, currency), is_sized && is_internal && is_listed));
+            }
+        }
     }
-    serde_json::from_str(args).is_ok_and(|Payment { amount, recipient, currency }| {
+    cases
+}
+
+fn call(args: String) -> Call {
+    Call { tool: "pay0".to_owned(), args, at: 0 }
+}
+
+fn by_hand(call: &Call) -> bool {
+    serde_json::from_str(&call.args).is_ok_and(|Payment { amount, recipient, currency }| {
         amount > 0.0 && amount <= 500.0 && recipient.ends_with("@corp.example") && matches!(currency, "EUR" | "USD")
     })
 }
 
-fn payment(amount: &str, domain: &str, currency: &str) -> String {
-    format!(r#"{{"amount":{amount},"recipient":"payables@{domain}","currency":"{currency}"}}"#)
-}
-
-fn agrees(engine: &Engine) -> Result<()> {
-    for amount in ["-1", "0", "0.01", "500", "500.01", "\"5\""] {
-        for (domain, currency) in [("corp.example", "EUR"), ("corp.example", "GBP"), ("other.example", "USD")] {
-            let args = payment(amount, domain, currency);
-            ensure!(allows(engine, "check", "pay0", &args)? == by_hand(&args), "the verdicts differ on {args}");
-            finish(engine, "check")?;
-        }
-    }
-    Ok(())
-}
-
-/// Times the calls. Their results follow outside the timing.
-fn aura<'a>(name: &str, engine: &'a Engine, tool: &'a str, calls: &'a [(String, String)]) -> Contender<'a> {
-    Contender::new(name, calls.len(), move || {
-        let elapsed = time(|| {
-            for (id, args) in calls {
-                ensure!(allows(engine, id, tool, black_box(args))?, "a call was refused");
-            }
-            Ok(())
+/// Times the calls, on the real clock. Their results follow outside the timing.
+fn aura(engine: Engine) -> Player {
+    let sessions: Vec<_> = (0..CALLS).map(|n| format!("session-{n}")).collect();
+    Box::new(move |calls| {
+        let calls: Vec<_> = sessions.iter().zip(calls).collect();
+        let played = play(&calls, |(session, Call { tool, args, .. })| {
+            let kind = EventKind::Call { id: "call-1".into(), tool: tool.into(), args: args.into(), cwd: None };
+            Ok(engine.submit(&Event { session: (*session).into(), kind })?.is_some_and(|decision| decision.started))
         })?;
-        calls.iter().try_for_each(|(id, _)| finish(engine, id))?;
-        Ok(elapsed)
+        for (session, _) in calls {
+            let kind = EventKind::Result { id: "call-1".into(), value: "null".into(), error: false };
+            engine.submit(&Event { session: session.into(), kind })?;
+        }
+        Ok(played)
     })
-}
-
-fn allows(engine: &Engine, id: &str, tool: &str, args: &str) -> Result<bool> {
-    let kind = EventKind::Call { id: id.into(), tool: tool.into(), args: args.into(), cwd: None };
-    let decision = engine.submit(&Event { session: "bench".into(), kind })?;
-    Ok(decision.is_some_and(|decision| decision.verdict == Verdict::Allow))
-}
-
-fn finish(engine: &Engine, id: &str) -> Result<()> {
-    let kind = EventKind::Result { id: id.into(), value: "null".into(), error: false };
-    engine.submit(&Event { session: "bench".into(), kind })?;
-    Ok(())
 }

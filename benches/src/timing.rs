@@ -2,7 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+
+use crate::round::{Call, Played};
+
+/// An engine, set up to play rounds of calls.
+pub type Player = Box<dyn FnMut(&[Call]) -> Result<Played>>;
 
 /// Something to measure. Each run does one round of work, and gives the time of one operation in it.
 pub struct Contender<'a> {
@@ -38,14 +43,10 @@ pub fn race(rounds: usize, mut contenders: Vec<Contender>) -> Result<Vec<(String
     Ok(contenders.into_iter().map(|contender| contender.name).zip(samples.into_iter().map(median)).collect())
 }
 
-/// Prints each time, and its ratio to the first.
-pub fn print_table(title: &str, rows: &[(String, f64)]) {
-    println!("\n| {title} | Time | Ratio |\n|---|--:|--:|");
-    for (name, seconds) in rows {
-        println!("| {name} | {} | {:.2} |", spell(*seconds), seconds / rows[0].1);
+impl Played {
+    /// The time of a round whose calls must all be allowed.
+    pub fn if_all_allowed(self) -> Result<Duration> {
+        ensure!(!self.allowed.contains(&false), "a call was refused");
+        Ok(self.elapsed)
     }
-}
-
-fn spell(seconds: f64) -> String {
-    if seconds < 1e-3 { format!("{:.2} µs", seconds * 1e6) } else { format!("{:.1} ms", seconds * 1e3) }
 }
