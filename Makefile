@@ -3,9 +3,9 @@ MCP_PACKAGES := tests/mcp/node_modules/.package-lock.json
 BROWSER_PACKAGES := tests/browser/node_modules/.package-lock.json
 MCP_PYTHON := tests/mcp/.venv/installed
 LINTERS := .venv/installed
-BENCHES := --manifest-path benches/Cargo.toml --locked --target-dir $(TARGET)
+RIVALS := --manifest-path benches/rivals/Cargo.toml --locked --target-dir $(TARGET)
 
-.PHONY: build demo test lint bench setup setup-tests
+.PHONY: build demo test lint setup setup-tests
 
 build: setup
 	cargo build --release --locked
@@ -19,15 +19,12 @@ test: setup-tests $(MCP_PACKAGES) $(BROWSER_PACKAGES) $(MCP_PYTHON)
 
 lint: setup-tests $(LINTERS)
 	cargo fmt --all --check
-	cargo fmt --manifest-path benches/Cargo.toml --check
+	cargo fmt --manifest-path benches/rivals/Cargo.toml --check
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy --strict scripts/figures
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	cargo clippy $(BENCHES) -- -D warnings
-
-bench: build
-	cargo run --release $(BENCHES) -- $(TARGET)/release/aura
+	cargo clippy $(RIVALS) -- -D warnings
 
 setup:
 	@scripts/setup
@@ -44,3 +41,5 @@ $(MCP_PYTHON) $(LINTERS): | setup-tests
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $^
 	touch $@
+
+include benches/bench.mk runtime/python/python.mk editors/editors.mk deploy/dist.mk

@@ -1,10 +1,22 @@
 //! The commands, one to a file.
 
 mod build;
+mod calibrate;
 mod check;
 mod diff;
+mod explain;
+mod fix;
+mod fmt;
+mod graph;
+mod history;
+mod import;
+mod init;
 mod inspect;
+mod lsp;
+mod prove;
 mod replay;
+mod snapshot;
+mod test;
 
 use std::process::ExitCode;
 
@@ -24,6 +36,30 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Decide recorded events with the real contract.
     Replay(replay::Args),
+    /// Write a safe starting policy and its test.
+    Init(init::Args),
+    /// Give policies the one layout, keeping their comments.
+    Fmt(fmt::Args),
+    /// Run a policy's traces, and report the rules that never decided anything.
+    Test(test::Args),
+    /// Decide a goal that is written in English.
+    Prove(prove::Args),
+    /// Repair findings and violated properties, and show the patch.
+    Fix(fix::Args),
+    /// Explain a diagnostic, with an example.
+    Explain(explain::Args),
+    /// Draw flows, labels and counterexamples.
+    Graph(graph::Args),
+    /// Keep this version of a contract under its digest.
+    Snapshot(snapshot::Args),
+    /// List the versions that were kept, and how each relates to the one before.
+    History(history::Args),
+    /// Turn a workflow into a policy, or a message log into a trace.
+    Import(import::Args),
+    /// Find the score below which a person should be asked.
+    Calibrate(calibrate::Args),
+    /// Run the language server on standard input and output.
+    Lsp(lsp::Args),
     /// The commands that `aura-sidecar` has too.
     #[command(flatten)]
     Sidecar(aura_sidecar::commands::Command),
@@ -38,6 +74,18 @@ impl Command {
             Self::Diff(args) => diff::run(&args).map(Into::into),
             Self::Inspect(args) => inspect::run(&args).map(Into::into),
             Self::Replay(args) => replay::run(&args).map(Into::into),
+            Self::Init(args) => init::run(&args),
+            Self::Fmt(args) => fmt::run(&args),
+            Self::Test(args) => test::run(&args),
+            Self::Prove(args) => prove::run(&args),
+            Self::Fix(args) => fix::run(&args),
+            Self::Explain(args) => explain::run(&args),
+            Self::Graph(args) => graph::run(&args),
+            Self::Snapshot(args) => snapshot::run(&args),
+            Self::History(args) => history::run(&args),
+            Self::Import(args) => import::run(&args),
+            Self::Calibrate(args) => calibrate::run(&args),
+            Self::Lsp(args) => lsp::run(&args),
             Self::Sidecar(command) => command.run(Some(build::in_memory)),
         }
     }

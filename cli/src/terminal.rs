@@ -29,10 +29,7 @@ impl Palette {
 
 /// As [`printable`], but at most about `limit` characters of it.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", printable(&text[..end])).into(),
-        None => printable(text),
-    }
+    printable(&aura_contract::printing::shortened(text, limit)).into_owned().into()
 }
 
 /// Prints an error with its causes. If standard error is closed, the exit status has to tell.

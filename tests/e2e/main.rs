@@ -3,13 +3,19 @@
 #![expect(clippy::unwrap_used, reason = "a test's helper should fail as loudly as the test")]
 
 mod approvals;
+mod authoring;
 mod cases;
 mod cli;
 mod console;
 mod crashes;
 mod diff;
 mod differential;
+mod editor;
+mod evidence;
+mod fix;
+mod goals;
 mod hook;
+mod imports;
 mod layers;
 mod ledger;
 mod manual;
@@ -19,3 +25,4 @@ mod proxy;
 mod serve;
 mod signing;
 mod support;
+mod workflows;

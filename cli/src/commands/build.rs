@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use aura_contract::{sections, signing};
+use aura_driver::files;
+use aura_driver::outcome::Outcome;
+use aura_driver::status::Status;
 use aura_sidecar::keys;
 use aura_sidecar::source::{ContractArgs, ContractSource};
 
-use crate::outcome::Outcome;
-use crate::status::Status;
+use crate::report;
 use crate::terminal::{self, Palette, printable};
-use crate::{files, report};
 
 /// The arguments of `aura build`.
 #[derive(clap::Args)]
@@ -57,7 +58,7 @@ pub fn source(args: &ContractArgs) -> ContractSource {
 
 /// The contract of a `.aura` file that stands where a contract is wanted. Any thread may ask for it.
 pub fn in_memory(path: &Path) -> Result<Vec<u8>> {
-    crate::with_deep_stack(|| {
+    aura_driver::with_deep_stack(|| {
         let outcome = Outcome::of(path)?;
         Ok(contract(&outcome, false, !outcome.diagnostics.is_empty())?)
     })

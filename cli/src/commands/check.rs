@@ -4,13 +4,13 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use aura_driver::outcome::Outcome;
+use aura_driver::status::Status;
 use clap::ValueEnum;
 
-use crate::outcome::Outcome;
 use crate::report::sarif::Log;
 use crate::report::traces::TraceFolder;
 use crate::report::{json, text};
-use crate::status::Status;
 use crate::terminal::{self, Palette, write_json};
 
 /// The arguments of `aura check`.

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use aura_contract::{sections, signing};
+use aura_driver::files;
+use aura_driver::outcome::{LazyContract, Outcome};
+use aura_driver::status::Status;
 use aura_ir::{Policy, SourceFiles};
 use aura_verify::diff::{self, Diff, Leniency, Relation, Version};
 
 use super::Format;
-use crate::outcome::{LazyContract, Outcome};
+use crate::report;
 use crate::report::traces::TraceFolder;
-use crate::status::Status;
 use crate::terminal::{Palette, write_json};
-use crate::{files, report};
 
 /// The arguments of `aura diff`.
 #[derive(clap::Args)]

@@ -4,11 +4,11 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use aura_contract::{sections, signing};
+use aura_driver::status::Status;
 use aura_sidecar::source::ContractArgs;
 
 use super::{Format, build};
 use crate::report;
-use crate::status::Status;
 use crate::terminal::{printable, write_json};
 
 /// The arguments of `aura inspect`.

@@ -10,13 +10,13 @@ use aura_contract::event::Mode;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::trace::Step;
 use aura_contract::{Decimal, time};
+use aura_driver::player::Player;
+use aura_driver::status::Status;
 use aura_engine::Contract;
 use aura_sidecar::source::ContractArgs;
 
 use super::{Format, build};
-use crate::player::Player;
 use crate::report::decisions::{Narrator, Style};
-use crate::status::Status;
 use crate::terminal::{self, Palette};
 
 const BUFFER_BYTES: usize = 64 << 10;

@@ -9,10 +9,10 @@ use aura_contract::event::{Mode, rule};
 use aura_contract::json::quote;
 use aura_contract::trace::{Expectation, Step};
 use aura_contract::{Event, EventKind, Text, Verdict};
+use aura_driver::status::Status;
 use aura_engine::Decision;
 use serde::Serialize;
 
-use crate::status::Status;
 use crate::terminal::{self, Palette, counted, printable, shortened, write_json};
 
 /// The characters of a name, and of arguments or a message, that a story shows.

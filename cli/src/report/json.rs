@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use aura_driver::outcome::Outcome;
 use aura_ir::diagnostic::Label;
 use aura_ir::{Diagnostic, Span};
 use aura_verify::{PropertyReport, Story};
 use serde_json::{Value, json};
 
 use super::{severity_name, told, verdict_name};
-use crate::outcome::Outcome;
 
 /// The report on a file. `traces` has, by property, the file that its story went to.
 pub fn report(outcome: &Outcome, traces: &[Option<PathBuf>]) -> Value {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use aura_contract::manifest::ProofVerdict;
+use aura_driver::outcome::Outcome;
 use aura_ir::{Diagnostic, Span};
 use aura_verify::{PropertyReport, StoryStep};
 use serde_json::{Value, json};
 
 use super::{percent_encoded, severity_name, told, verdict_name};
-use crate::outcome::Outcome;
 
 /// A log in the making.
 #[derive(Default)]

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use ariadne::{Color, Config, Report, ReportKind, Source};
+use aura_driver::outcome::Outcome;
 use aura_ir::Span;
 use aura_ir::diagnostic::Label;
 
-use crate::outcome::Outcome;
 use crate::terminal::{Palette, is_unprintable, printable, shortened};
 
 /// A line of more bytes is shown only around its labels.

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use ariadne::Color;
 use aura_contract::manifest::ProofVerdict;
+use aura_driver::outcome::Outcome;
 use aura_ir::diagnostic::Label;
 use aura_ir::{Diagnostic, Severity};
 use aura_verify::{PropertyReport, Story};
 
 use super::{severity_name, snippet, told, verdict_name};
-use crate::outcome::Outcome;
 use crate::terminal::{Palette, counted, printable, shortened};
 
 /// More would scroll the first, which usually matter most, out of reach.

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use aura_driver::outcome::Outcome;
 use aura_verify::Story;
 
 use super::percent_encoded;
-use crate::outcome::Outcome;
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const MAX_STEM_BYTES: usize = 230;

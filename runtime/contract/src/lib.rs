@@ -12,6 +12,7 @@ pub mod monitor;
 pub mod origin;
 pub mod parsed;
 pub mod pattern;
+pub mod printing;
 pub mod schema;
 pub mod sections;
 pub mod selector;

@@ -48,30 +48,44 @@ pub struct Place {
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}:{}", crate::terminal::printable(&self.file), self.line, self.column)
+        write!(f, "{}:{}:{}", aura_contract::printing::printable(&self.file), self.line, self.column)
     }
 }
 
 impl Outcome {
     /// Checks the policy in a file. It is an error only if that file cannot be read.
     pub fn of(path: &Path) -> Result<Self> {
-        let mut outcome = Self::compiled(path)?;
-        if let Some(report) = outcome.policy.as_ref().map(|policy| verify(policy, &outcome.sources)) {
-            outcome.diagnostics.extend(report.findings);
-            outcome.properties = report.properties;
+        Self::compiled(path).map(Self::verified)
+    }
+
+    /// Runs the built-in checks and the proofs on what was only compiled.
+    pub fn verified(mut self) -> Self {
+        if let Some(report) = self.policy.as_ref().map(|policy| verify(policy, &self.sources)) {
+            self.diagnostics.extend(report.findings);
+            self.properties = report.properties;
         }
-        Ok(outcome)
+        self
     }
 
     /// As [`Self::of`], without the built-in checks and the proofs.
     pub fn compiled(path: &Path) -> Result<Self> {
         let text =
             files::read(path).and_then(files::text).with_context(|| format!("cannot read `{}`", path.display()))?;
+        Ok(Self::compiled_text(path, text))
+    }
+
+    /// As [`Self::compiled`], as if the file held `text`.
+    pub fn compiled_text(path: &Path, text: String) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let folder = Folder(path.parent().unwrap_or(path));
-        let compilation = aura_compiler::compile(&name, &Rooted { name: &name, text, folder });
+        Self::compiled_from(path, &Rooted { name: &name, text, folder })
+    }
+
+    /// As [`Self::compiled`], with every file, the root too, read from `files` by its name beside `path`.
+    pub fn compiled_from(path: &Path, files: &dyn Files) -> Self {
+        let compilation = aura_compiler::compile(&path.file_name().unwrap_or_default().to_string_lossy(), files);
         let (sources, policy, diagnostics) = (compilation.sources, compilation.policy, compilation.diagnostics);
-        Ok(Self { path: path.to_owned(), sources, policy, diagnostics, properties: Vec::new() })
+        Self { path: path.to_owned(), sources, policy, diagnostics, properties: Vec::new() }
     }
 
     /// The verdict on the whole policy. Under `strict` a warning fails it.

@@ -1,0 +1,1 @@
+//! Repairs a policy from its findings and counterexamples.

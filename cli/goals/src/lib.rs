@@ -1,0 +1,1 @@
+//! Reads goals in English as properties of a policy.

@@ -1,0 +1,1 @@
+//! The commands that start, test, draw, explain and keep policies.

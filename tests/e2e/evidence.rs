@@ -1,0 +1,1 @@
+//! Probes, verifiers, calibrated gates and clean results.

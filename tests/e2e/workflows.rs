@@ -1,0 +1,1 @@
+//! Workflows: their checks, their imports and their bounds.
