@@ -15,7 +15,9 @@ use aura_ir::{Diagnostic, Policy, Span};
 use crate::Code;
 use crate::context::Context;
 use crate::definitions::Definitions;
+use crate::evidence::Evidence;
 use crate::expr::Scope;
+use crate::insight::Notes;
 use crate::limits::MAX_POLICY_SIZE;
 use crate::load::Loaded;
 use crate::names::Names;
@@ -23,6 +25,7 @@ use crate::nodes::Nodes;
 use crate::report::{Report, error, locate, past_limit};
 use crate::selector::Selectors;
 use crate::types::Aliases;
+use crate::workflow::State;
 
 /// What the passes share. Each pass adds its methods in its own module.
 pub(crate) struct Checker<'a> {
@@ -33,6 +36,8 @@ pub(crate) struct Checker<'a> {
     pub names: Names,
     pub aliases: Aliases<'a>,
     pub context: Context,
+    pub state: State,
+    pub evidence: Evidence,
     pub nodes: Nodes<'a>,
     pub selectors: Selectors,
     pub definitions: Definitions<'a>,
@@ -44,11 +49,17 @@ pub(crate) struct Checker<'a> {
     pub bare_sources: HashSet<Variable>,
     /// The node that a text for several nodes is being checked against.
     pub one_of_several: Option<NodeId>,
+    /// Where an editor wants to be told of types.
+    pub notes: Option<&'a mut Notes>,
     size: usize,
 }
 
 /// Checks and lowers the loaded files. There is a policy exactly when there are no diagnostics.
-pub(crate) fn check(loaded: &Loaded, report: Report) -> (Option<Policy>, Vec<Diagnostic>) {
+pub(crate) fn check<'a>(
+    loaded: &'a Loaded,
+    report: Report,
+    notes: Option<&'a mut Notes>,
+) -> (Option<Policy>, Vec<Diagnostic>) {
     let mut checker = Checker {
         loaded,
         report,
@@ -56,6 +67,8 @@ pub(crate) fn check(loaded: &Loaded, report: Report) -> (Option<Policy>, Vec<Dia
         names: Names::default(),
         aliases: Aliases::default(),
         context: Context::default(),
+        state: State::default(),
+        evidence: Evidence::default(),
         nodes: Nodes::default(),
         selectors: Selectors::default(),
         definitions: Definitions::default(),
@@ -64,20 +77,25 @@ pub(crate) fn check(loaded: &Loaded, report: Report) -> (Option<Policy>, Vec<Dia
         variables: 0,
         bare_sources: HashSet::new(),
         one_of_several: None,
+        notes,
         size: 0,
     };
     let (name, name_span) = checker.policy_name();
     checker.declare_names();
     checker.declare_types();
     checker.declare_context();
+    checker.declare_state();
+    checker.declare_evidence();
     checker.declare_nodes(name_span);
+    checker.note_nodes();
     checker.index_effects();
     checker.define_constants_and_functions();
     checker.lower_clauses();
     let flows = checker.lower_flows();
-    let properties = checker.lower_properties(&flows);
+    let workflow = checker.lower_workflow();
+    let properties = checker.lower_properties(&flows, workflow.as_ref());
 
-    let Checker { report, names, context, nodes, .. } = checker;
+    let Checker { report, names, context, evidence, nodes, .. } = checker;
     let policy = report.is_empty().then(|| Policy {
         name,
         context: context.shape,
@@ -87,6 +105,8 @@ pub(crate) fn check(loaded: &Loaded, report: Report) -> (Option<Policy>, Vec<Dia
         nodes: nodes.all.into_iter().map(|declared| declared.node).collect(),
         other_tools: nodes.other_tools,
         flows,
+        workflow,
+        calibrations: evidence.into_calibrations(),
         properties,
         pack_files: loaded.trees.iter().map(|(file, _)| *file).filter(|&file| loaded.pack(file).is_some()).collect(),
     });

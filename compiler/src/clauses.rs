@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use aura_contract::manifest::USER;
+use aura_contract::rewrite::Rewrite;
 use aura_contract::selector::{NodeId, Which};
 use aura_grammar::ast::{self, ClauseKind as Form, DeclarationKind};
 use aura_ir::expr::NamedLet;
@@ -13,7 +14,7 @@ use indexmap::IndexMap;
 
 use crate::Code;
 use crate::checker::Checker;
-use crate::expr::{Let, Place, Scope};
+use crate::expr::{Let, Part, Place, Scope};
 use crate::names::Kind;
 use crate::order::{Definition, Use, by_dependency, free_names};
 use crate::report::{duplicate, error, quote};
@@ -164,7 +165,14 @@ impl<'a> Checker<'a> {
             if let (Some(check), Some((id, _))) = (self.check_named(check), member) {
                 self.nodes.all[id.index()].node.waivers.push(Waiver { check, reason: reason.value.clone(), span });
             }
-        } else if let (Some((kind, condition_span)), Some((id, which))) = (self.clause(clause), member) {
+            return;
+        }
+        let lowered = match &clause.kind {
+            Form::Drops { paths, condition } => self.drops(paths, condition.as_ref(), clause),
+            _ => self.clause(clause).into_iter().collect(),
+        };
+        let Some((id, which)) = member else { return };
+        for (kind, condition_span) in lowered {
             let condition_span = self.at(condition_span);
             self.nodes.all[id.index()].node.clauses.push(Clause { kind, applies: which.clone(), span, condition_span });
         }
@@ -175,11 +183,15 @@ impl<'a> Checker<'a> {
         let whole_or =
             |condition: &Option<ast::Expr>| condition.as_ref().map_or(clause.span, |condition| condition.span);
         Some(match &clause.kind {
-            Form::Require(rule) => (ClauseKind::Require(self.rule(Place::Call, rule)), rule.condition.span),
-            Form::Ask(rule) => (ClauseKind::Ask(self.rule(Place::Call, rule)), rule.condition.span),
-            Form::Ensure(rule) => (ClauseKind::Ensure(self.rule(Place::Result, rule)), rule.condition.span),
+            Form::Require(rule) => {
+                (ClauseKind::Require(self.rule(Place::Call(Part::Obligation), rule)), rule.condition.span)
+            }
+            Form::Ask(rule) => (ClauseKind::Ask(self.rule(Place::Call(Part::Question), rule)), rule.condition.span),
+            Form::Ensure(rule) => {
+                (ClauseKind::Ensure(self.rule(Place::Result(Part::Obligation), rule)), rule.condition.span)
+            }
             Form::Once { key, across_sessions, retryable } => {
-                let value = self.lowered(Place::Call, key.span, |this| {
+                let value = self.lowered(Place::Call(Part::Other), key.span, |this| {
                     let key = this.expr(key);
                     this.comparable(key)
                 });
@@ -193,26 +205,30 @@ impl<'a> Checker<'a> {
                 )
             }
             Form::Is { effect, condition: written } => {
-                let condition = self.lowered_condition(Place::Call, written);
+                let condition = self.lowered_condition(Place::Call(Part::Other), written);
                 (ClauseKind::Is { effect: self.position_of(Kind::Effect, effect)?, condition }, written.span)
             }
             Form::Taints { label, condition: written } => {
-                let condition = self.result_condition(written.as_ref(), clause);
+                let condition = self.result_condition(Part::Precaution, written.as_ref(), clause);
                 (ClauseKind::Taints { label: self.position_of(Kind::Label, label)?, condition }, whole_or(written))
             }
             Form::Clears { label, condition: written } => {
-                let condition = self.result_condition(written.as_ref(), clause);
+                let condition = self.result_condition(Part::Grant, written.as_ref(), clause);
                 (ClauseKind::Clears { label: self.position_of(Kind::Label, label)?, condition }, whole_or(written))
             }
             Form::Vouches { value: written, origin, condition } => {
-                let value = self.lowered(Place::Result, written.span, |this| {
+                let value = self.lowered(Place::Result(Part::Other), written.span, |this| {
                     let value = this.expr(written);
                     this.traceable(value)
                 });
-                let condition = self.result_condition(condition.as_ref(), clause);
+                let condition = self.result_condition(Part::Grant, condition.as_ref(), clause);
                 (ClauseKind::Vouches { value, origin: self.vouched_origin(origin)?, condition }, written.span)
             }
-            Form::Let { .. } | Form::Waive { .. } | Form::Error => return None,
+            Form::Masks { condition: written } => {
+                let condition = self.result_condition(Part::Precaution, written.as_ref(), clause);
+                (ClauseKind::Rewrite { rewrite: Rewrite::MaskSecrets, condition }, whole_or(written))
+            }
+            Form::Let { .. } | Form::Waive { .. } | Form::Drops { .. } | Form::Step(_) | Form::Error => return None,
         })
     }
 
@@ -224,9 +240,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn result_condition(&mut self, condition: Option<&'a ast::Expr>, clause: &ast::Clause) -> Expr {
+    pub fn result_condition(&mut self, part: Part, condition: Option<&'a ast::Expr>, clause: &ast::Clause) -> Expr {
         match condition {
-            Some(condition) => self.lowered_condition(Place::Result, condition),
+            Some(condition) => self.lowered_condition(Place::Result(part), condition),
             None => Expr::bool(true, self.at(clause.span)),
         }
     }

@@ -97,6 +97,18 @@ codes! {
     InvalidGlob = "invalid_glob",
     /// A string that is given to `path` has no one folder.
     AmbiguousPath = "ambiguous_path",
+    /// A workflow, its state or a clause of its steps stands where it cannot apply.
+    InvalidWorkflow = "invalid_workflow",
+    /// A probe is called where nothing could run it, or where its silence could allow.
+    MisplacedProbe = "misplaced_probe",
+    /// A heuristic stands where it could allow what would otherwise be stopped.
+    LenientHeuristic = "lenient_heuristic",
+    /// A file is no calibration, or one of another kind.
+    InvalidCalibration = "invalid_calibration",
+    /// A calibrated gate is given a score that the agent could choose.
+    SelfReportedScore = "self_reported_score",
+    /// An imported JSON Schema is malformed, or cannot be enforced.
+    InvalidSchema = "invalid_schema",
     /// The policy is past a limit of size or nesting.
     LimitExceeded = "limit_exceeded",
 }

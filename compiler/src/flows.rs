@@ -10,7 +10,7 @@ use aura_ir::{Span, Type};
 
 use crate::Code;
 use crate::checker::Checker;
-use crate::expr::Place;
+use crate::expr::{Part, Place};
 use crate::report::{duplicate, error, quote};
 
 impl<'a> Checker<'a> {
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
         let mut guards = HashMap::new();
         if let Some(guard) = &written.guard {
             self.for_each_node(&targets, written.to.len() > 1, |this, target| {
-                let lowered = (this.lowered_condition(Place::Call, guard), this.at(guard.span));
+                let lowered = (this.lowered_condition(Place::Call(Part::Other), guard), this.at(guard.span));
                 guards.extend(target.map(|(id, _)| (id, lowered)));
             });
         }
@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The node that an edge leaves, or `Some(None)` for `start`.
-    fn edge_source(&mut self, name: &ast::Name, edge: &ast::Edge) -> Option<Option<NodeId>> {
+    pub fn edge_source(&mut self, name: &ast::Name, edge: &ast::Edge) -> Option<Option<NodeId>> {
         match (name.text.as_str(), edge.on_failure) {
             ("start", None) => return Some(None),
             ("start", Some(words)) => {
@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn edge_target(&mut self, name: &ast::Name) -> Option<NodeId> {
+    pub fn edge_target(&mut self, name: &ast::Name) -> Option<NodeId> {
         if name.text != "start" {
             return self.node_named(name);
         }
@@ -94,11 +94,12 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn invalid_edge(&mut self, message: String, span: Span, label: &str, help: &str) {
+    pub fn invalid_edge(&mut self, message: String, span: Span, label: &str, help: &str) {
         self.fail(error(Code::InvalidEdge, message, span, label).with_help(help));
     }
 
-    fn bound(&mut self, bound: &'a ast::Expr) -> Option<u32> {
+    /// A number of times or steps.
+    pub fn bound(&mut self, bound: &'a ast::Expr) -> Option<u32> {
         let term = self.whole(Place::Constant, self.at(bound.span), |this| this.expr_of(bound, &Type::Int));
         let Value::Number(times) = self.constant(&term, "the bound of an edge")? else { return None };
         let times = times.to_i64().and_then(|times| u32::try_from(times).ok());

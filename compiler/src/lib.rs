@@ -12,8 +12,10 @@ mod clauses;
 mod code;
 mod context;
 mod definitions;
+mod evidence;
 mod expr;
 mod flows;
+pub mod insight;
 pub mod limits;
 mod load;
 mod names;
@@ -25,6 +27,7 @@ mod report;
 mod selector;
 pub mod tools;
 mod types;
+mod workflow;
 
 use aura_contract::manifest::Sources;
 use aura_ir::{Diagnostic, Policy, SourceFiles};
@@ -48,7 +51,7 @@ pub struct Compilation {
 pub fn compile(root: &str, files: &dyn Files) -> Compilation {
     let mut report = report::Report::default();
     let loaded = load::load(root, files, &mut report);
-    let (policy, diagnostics) = checker::check(&loaded, report);
+    let (policy, diagnostics) = checker::check(&loaded, report, None);
     Compilation { sources: loaded.sources, policy, diagnostics }
 }
 

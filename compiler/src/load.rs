@@ -44,11 +44,21 @@ pub(crate) struct Loaded {
     pub trees: Vec<(u32, ast::File)>,
     /// The imported tools, by their prefixed names.
     pub tools: IndexMap<Text, Tool>,
+    /// The path of each `import`, and the name of the file that it means.
+    pub imports: Vec<(Span, String)>,
+    /// The file of each schema and calibration that could be read, by where its path is written.
+    pub data: HashMap<Span, u32>,
     /// Something could not be read, so a name that seems to be missing may be declared there.
     pub incomplete: bool,
 }
 
 impl Loaded {
+    /// The position and text of the file that a schema or a calibration names there.
+    pub fn data(&self, path: Span) -> Option<(u32, &str)> {
+        let file = *self.data.get(&path)?;
+        Some((file, &self.sources.get(file)?.text))
+    }
+
     /// The pack that a file belongs to.
     pub fn pack(&self, file: u32) -> Option<&str> {
         packs::owner(&self.sources.get(file).filter(|_| file != 0)?.name)
@@ -148,6 +158,12 @@ impl Loader<'_> {
         for declaration in &parsed.file.declarations {
             match &declaration.kind {
                 DeclarationKind::Import { path, prefix } => self.import(file, &name, path, prefix.as_ref()),
+                DeclarationKind::Schema { path, .. } | DeclarationKind::Calibration { path, .. } => {
+                    let (span, name) = (locate(file, path.span), resolve(&name, &path.value));
+                    let data = self.read(&name, span);
+                    self.loaded.imports.push((span, name));
+                    self.loaded.data.extend(data.map(|data| (span, data)));
+                }
                 DeclarationKind::Error => self.loaded.incomplete = true,
                 _ => {}
             }
@@ -167,6 +183,7 @@ impl Loader<'_> {
             (None, Some(importer)) => format!("{}{}", packs::PREFIX, resolve(importer, &path.value)),
             (None, None) => resolve(importer, &path.value),
         };
+        self.loaded.imports.push((span, name.clone()));
         let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
         if let Some(pack) = pack.filter(|pack| pack.contains('/') || self.text(&name).is_err()) {
             let message = format!("there is no pack named {}", quote(pack));
@@ -206,9 +223,8 @@ impl Loader<'_> {
         let Some(source) = self.loaded.sources.get(list) else { return };
         let text = &source.text;
         let invalid = |message: String, offset: usize| {
-            let start = text.floor_char_boundary(offset);
-            let place = Span { file: list, start: start as u32, end: text.ceil_char_boundary(start + 1) as u32 };
-            error(Code::InvalidTools, message, place, "here").with_label(import, "imported here")
+            error(Code::InvalidTools, message, character_at(list, text, offset), "here")
+                .with_label(import, "imported here")
         };
         let imported = match tools::import(text) {
             Ok(imported) => imported,
@@ -233,6 +249,12 @@ impl Loader<'_> {
             }
         }
     }
+}
+
+/// The character at that byte of a file.
+pub(crate) fn character_at(file: u32, text: &str, offset: usize) -> Span {
+    let start = text.floor_char_boundary(offset);
+    Span { file, start: start as u32, end: text.ceil_char_boundary(start + 1) as u32 }
 }
 
 fn syntax_error(file: u32, fault: SyntaxError) -> Diagnostic {

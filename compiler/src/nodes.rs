@@ -17,6 +17,7 @@ use crate::load::Tool;
 use crate::names::Kind;
 use crate::report::{duplicate, error, past_limit, plain, quote};
 use crate::types::{measure, record_shape, type_of, unknown_shape};
+use crate::workflow::step_clauses;
 
 /// The nodes of a policy.
 #[derive(Default)]
@@ -198,9 +199,13 @@ impl<'a> Checker<'a> {
                         .with_help("leave out the parentheses to use the imported one"),
                     );
                 }
-                written(self.written_parameters(parameters), Shape::Json)
+                let args = self.written_parameters(parameters);
+                self.state.signature(written(args, Shape::Json), header.syntax)
             }
             (ast::Signature::Absent, Some(tool)) => self.imported_signature(tool, span),
+            (ast::Signature::Absent, None) if step_clauses(header.syntax).next().is_some() => {
+                self.state.signature(written(record_shape(BTreeMap::new(), Extra::Refuse), Shape::Json), header.syntax)
+            }
             (ast::Signature::Absent, None) => {
                 let fault = error(
                     Code::MissingSignature,

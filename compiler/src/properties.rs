@@ -10,6 +10,7 @@ use aura_grammar::ast::{self, DeclarationKind, FormulaKind, Quantifier};
 use aura_ir::expr::Source;
 use aura_ir::policy::Flow;
 use aura_ir::property::{Claim, Formula, Paths, Property};
+use aura_ir::workflow::Workflow;
 use aura_ir::{ExprKind, Span, Type};
 
 use crate::Code;
@@ -19,8 +20,9 @@ use crate::report::{duplicate, error, quote};
 
 type Calls = Events<Arc<Selector>>;
 
-/// The flow that a formula speaks of.
+/// A flow, or the workflow, that a formula can speak of.
 struct Subject {
+    name: Option<Text>,
     span: Span,
     nodes: BTreeSet<NodeId>,
     /// Some flow has an error, so a node that seems to be missing may not be.
@@ -28,7 +30,7 @@ struct Subject {
 }
 
 impl<'a> Checker<'a> {
-    pub fn lower_properties(&mut self, flows: &[Flow]) -> Vec<Property> {
+    pub fn lower_properties(&mut self, flows: &[Flow], workflow: Option<&Workflow>) -> Vec<Property> {
         let written = self.declarations().filter_map(|(_, declaration)| match &declaration.kind {
             DeclarationKind::Flow(flow) => Some(flow),
             _ => None,
@@ -36,6 +38,15 @@ impl<'a> Checker<'a> {
         let pairs = |flow: &ast::Flow| flow.edges.iter().map(|edge| edge.from.len() * edge.to.len()).sum::<usize>();
         let uncertain =
             written.zip(flows).any(|(written, flow)| written.incomplete || pairs(written) != flow.edges.len());
+        let of_flow =
+            |flow: &Flow| Subject { name: flow.name.clone(), span: flow.span, nodes: flow.governed(), uncertain };
+        let of_workflow = |workflow: &Workflow| Subject {
+            name: Some("workflow".into()),
+            span: workflow.span,
+            nodes: workflow.steps.iter().map(|step| step.node).collect(),
+            uncertain: !self.report.is_empty(),
+        };
+        let graphs: Vec<_> = flows.iter().map(of_flow).chain(workflow.map(of_workflow)).collect();
         let mut places = HashMap::new();
         let mut properties = Vec::new();
         for (file, declaration) in self.declarations() {
@@ -45,7 +56,7 @@ impl<'a> Checker<'a> {
                 self.fail(duplicate("property", &name.text, self.at(name.span), first));
             }
             let claim = match claim {
-                ast::Claim::Ctl { flow, formula } => self.ctl(flow.as_ref(), formula, flows, uncertain),
+                ast::Claim::Ctl { flow, formula } => self.ctl(flow.as_ref(), formula, &graphs),
                 claim => self.claim(claim, declaration.span),
             };
             properties.extend(claim.map(|claim| Property {
@@ -111,13 +122,7 @@ impl<'a> Checker<'a> {
         self.is_not_empty(entries)
     }
 
-    fn ctl(
-        &mut self,
-        name: Option<&ast::Name>,
-        formula: &ast::Formula,
-        flows: &[Flow],
-        uncertain: bool,
-    ) -> Option<Claim> {
+    fn ctl(&mut self, name: Option<&ast::Name>, formula: &ast::Formula, flows: &[Subject]) -> Option<Claim> {
         let span = self.at(formula.span);
         let position = match (name, flows) {
             (None, [_]) => Ok(0),
@@ -144,8 +149,7 @@ impl<'a> Checker<'a> {
             }
         };
         let position = position.map_err(|fault| self.fail_unknown(fault)).ok()?;
-        let subject = Subject { span: flows[position].span, nodes: flows[position].governed(), uncertain };
-        Some(Claim::Ctl(position, self.formula(formula, &subject)?))
+        Some(Claim::Ctl(position, self.formula(formula, &flows[position])?))
     }
 
     fn formula(&mut self, formula: &ast::Formula, flow: &Subject) -> Option<Formula> {

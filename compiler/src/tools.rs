@@ -62,6 +62,12 @@ pub fn import(text: &str) -> Result<Vec<ImportedTool>, ToolsError> {
     Ok(tools)
 }
 
+/// The values that a JSON Schema accepts, by its own rules alone. They are read as `json`.
+pub(crate) fn import_schema(text: &str) -> Result<Shape, ToolsError> {
+    let document = Json::parse(text)?;
+    Ok(graph::checked(aura_contract::shape::Check::AnyOf(vec![shape(&document, Role::Condition)?])))
+}
+
 fn entries<'a>(document: &'a Json<'a>) -> Imported<&'a [Json<'a>]> {
     let answer = document.get("result").filter(|_| document.get("name").is_none()).unwrap_or(document);
     match answer.get("tools") {

@@ -25,6 +25,8 @@ pub(crate) fn find(piece: &Piece, token: &Token, ahead: &[Token]) -> Option<Boun
         Some(Boundary::ClosesBody)
     } else if piece.only_effects && (token.role() != Some(Role::Declaration) || token.word == Some(Keyword::Node)) {
         None
+    } else if continues(piece, token, ahead) {
+        None
     } else if piece.place == Place::Edges && begins_edge(piece, token, ahead) {
         Some(Boundary::Begins(Place::Edges))
     } else if begins_declaration(piece, token, ahead) {
@@ -48,11 +50,18 @@ fn may_end(piece: &Piece) -> bool {
     needs_no_operand(piece) && piece.open.is_empty()
 }
 
+/// Whether the word is a keyword inside the piece, though on a line of its own it could be taken to begin another.
+fn continues(piece: &Piece, token: &Token, ahead: &[Token]) -> bool {
+    use Keyword::*;
+    let is_such = |word| matches!(word, Each | Reads | Writes | Taints | By | Seed | Temperature | Steps);
+    token.word.is_some_and(|word| is_such(word) && piece.is_keyword(word, kind_at(ahead, 0)))
+}
+
 fn opens_body(piece: &Piece, ahead: &[Token]) -> bool {
     let holds_clause =
         ahead.first().and_then(Token::role) == Some(Role::Clause) && kind_at(ahead, 1) != Some(Kind::Colon);
     match piece.head() {
-        Some(Keyword::Flow) => true,
+        Some(Keyword::Flow | Keyword::Workflow) => true,
         Some(Keyword::Node | Keyword::Each) => may_end(piece) || holds_clause,
         None => piece.place == Place::Declarations && holds_clause,
         Some(_) => false,
@@ -72,6 +81,9 @@ fn begins_edge(piece: &Piece, token: &Token, ahead: &[Token]) -> bool {
         && match kind_at(ahead, 0) {
             Some(Kind::Arrow) => may_end(piece) || token.first_on_line && has_arrow(),
             Some(Kind::Comma) => may_end(piece),
+            Some(Kind::Name) => {
+                piece.in_workflow && may_end(piece) && matches!(token.word, Some(Keyword::Fork | Keyword::Join))
+            }
             _ => false,
         }
 }

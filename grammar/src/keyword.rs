@@ -58,16 +58,21 @@ keywords! {
         For "for", True "true", False "false", Null "null", Started "started", Running "running",
         Succeeded "succeeded", Failed "failed", Said "said";
     Declaration: Policy "policy", Import "import", Const "const", Override "override", Type "type", Fn "fn", Context "context",
-        Label "label", Origin "origin", Effect "effect", Node "node", Each "each", Flow "flow", Prove "prove";
+        Label "label", Origin "origin", Effect "effect", Node "node", Each "each", Flow "flow", Prove "prove",
+        State "state", Workflow "workflow", Probe "probe", Calibration "calibration";
     Clause: Require "require", Ask "ask", Ensure "ensure", Once "once", Let "let", Is "is", Taints "taints",
-        Vouches "vouches", Clears "clears", Waive "waive";
+        Vouches "vouches", Clears "clears", Waive "waive", Reads "reads", Writes "writes", Inferred "inferred",
+        Retries "retries", Attests "attests", Drops "drops", Masks "masks";
     Continuation: From "from", As "as", Across "across", Since "since", Within "within", Retryable "retryable",
         Prefix "prefix", On "on", At "at", Times "times", Before "before", Excludes "excludes", LeadsTo "leads_to",
         Until "U";
     Temporal: AllNext "AX", ExistsNext "EX", AllFinally "AF", ExistsFinally "EF", AllGlobally "AG",
         ExistsGlobally "EG";
     Placed: Per "per", Sessions "sessions", Failure "failure", Most "most", Map "map", Always "always",
-        Reachable "reachable", Terminates "terminates", Ctl "ctl", All "A", Exists "E";
+        Reachable "reachable", Terminates "terminates", Ctl "ctl", All "A", Exists "E", Input "input",
+        Merged "merged", By "by", Except "except", Steps "steps", Fork "fork", Join "join", Pure "pure",
+        Idempotent "idempotent", Compensated "compensated", Decreasing "decreasing", Remote "remote",
+        Deterministic "deterministic", Seed "seed", Temperature "temperature", Secrets "secrets";
 }
 
 /// What other languages call some of the keywords.
@@ -115,5 +120,6 @@ impl Keyword {
     pub(crate) fn ends_operand(self) -> bool {
         use Keyword::*;
         matches!(self, True | False | Null | Said | Sessions | Failure | Times | Retryable | Terminates)
+            || matches!(self, Steps | Pure | Idempotent | Remote | Deterministic | Secrets)
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::ast::{Clause, Declaration, DeclarationKind, File, Node};
+use crate::ast::{Clause, Declaration, DeclarationKind, File, Flow, Node, Workflow};
 use crate::boundary::{self, Boundary};
 use crate::keyword::Keyword;
 use crate::lexer::Lexed;
@@ -104,10 +104,11 @@ impl<'a> Outline<'a> {
     }
 
     fn open_body(&mut self, brace: Token<'a>) {
-        let place = if self.piece.head() == Some(Keyword::Flow) { Place::Edges } else { Place::Clauses };
+        let head = self.piece.head();
+        let place = if matches!(head, Some(Keyword::Flow | Keyword::Workflow)) { Place::Edges } else { Place::Clauses };
         self.piece.push(Token { kind: Kind::Body, ..brace }, None);
         self.finish_piece(None);
-        self.piece.place = place;
+        (self.piece.place, self.piece.in_workflow) = (place, head == Some(Keyword::Workflow));
         self.body = Some(brace.span);
         self.last_piece_failed = false;
     }
@@ -140,7 +141,8 @@ impl<'a> Outline<'a> {
     }
 
     fn finish_piece(&mut self, follower: Option<&Token>) {
-        let fresh = Piece::new(self.piece.place);
+        let mut fresh = Piece::new(self.piece.place);
+        fresh.in_workflow = self.piece.in_workflow;
         let piece = std::mem::replace(&mut self.piece, fresh);
         let Some((first, last)) = piece.tokens.first().zip(piece.tokens.last()) else { return };
         let span = first.span.to(last.span);
@@ -160,8 +162,11 @@ impl<'a> Outline<'a> {
                 }
             }
             Some(Item::Edge(edge)) => {
-                if let Some(DeclarationKind::Flow(flow)) = self.last_declaration() {
-                    flow.edges.push(edge);
+                if let Some(
+                    DeclarationKind::Flow(Flow { edges, .. }) | DeclarationKind::Workflow(Workflow { edges, .. }),
+                ) = self.last_declaration()
+                {
+                    edges.push(edge);
                 }
             }
             None => self.mark_flow_incomplete(),

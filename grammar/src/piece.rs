@@ -53,6 +53,8 @@ impl Place {
 
 pub(crate) struct Piece<'a> {
     pub place: Place,
+    /// Its place is the edges of a workflow, which have more keywords than those of a flow.
+    pub in_workflow: bool,
     pub tokens: Vec<Token<'a>>,
     /// The brackets that are open, outermost first.
     pub open: Vec<Token<'a>>,
@@ -68,6 +70,7 @@ impl<'a> Piece<'a> {
     pub(crate) fn new(place: Place) -> Self {
         Self {
             place,
+            in_workflow: false,
             tokens: Vec::new(),
             open: Vec::new(),
             after_operand: false,
@@ -105,7 +108,7 @@ impl<'a> Piece<'a> {
     /// Whether the tokens that come now are types and signatures, not expressions.
     fn in_types(&self) -> bool {
         match self.head() {
-            Some(Keyword::Node | Keyword::Type | Keyword::Context) => true,
+            Some(Keyword::Node | Keyword::Type | Keyword::Context | Keyword::State | Keyword::Probe) => true,
             Some(Keyword::Fn | Keyword::Const) => !self.after_assign,
             _ => false,
         }
@@ -135,18 +138,30 @@ impl<'a> Piece<'a> {
         self.tokens.push(token);
     }
 
-    fn is_keyword(&self, word: Keyword, next: Option<Kind>) -> bool {
+    /// Whether the word, as its next token, would be a keyword.
+    pub(crate) fn is_keyword(&self, word: Keyword, next: Option<Kind>) -> bool {
         use Keyword::*;
+        let (head, before_name) = (self.head(), next == Some(Kind::Name));
         match (self.tokens.last().map(|previous| previous.kind), word) {
             (Some(Kind::Dot | Kind::Keyword(Require | Ask | Ensure | Prove)), _) => false,
             _ if next == Some(Kind::Colon) && self.in_types() && !self.open.is_empty() => false,
             (Some(Kind::Keyword(Once)), Per)
             | (Some(Kind::Keyword(Across) | Kind::OnceAcross), Sessions)
             | (Some(Kind::Keyword(On)), Failure) => true,
-            (Some(Kind::Keyword(At)), Most) => self.place == Place::Edges,
-            (Some(Kind::Colon), Always | Reachable | Terminates | Ctl) => {
-                self.head() == Some(Prove) && self.tokens.len() == 3
+            (Some(Kind::Keyword(Workflow)), Except | At)
+            | (Some(Kind::Keyword(Inferred)), Reads | Writes)
+            | (Some(Kind::Keyword(Attests)), Pure | Idempotent | Compensated | Decreasing | Remote | Deterministic)
+            | (Some(Kind::Keyword(Merged | Idempotent | Compensated)), By)
+            | (Some(Kind::Keyword(Masks)), Secrets) => true,
+            (Some(Kind::Keyword(At)), Most) => self.place == Place::Edges || head == Some(Workflow),
+            (None, Fork | Join) | (Some(Kind::Arrow | Kind::Comma), Each) => {
+                self.place == Place::Edges && self.in_workflow && before_name
             }
+            (_, Steps) => head == Some(Workflow) && self.after_operand,
+            (_, Seed | Temperature) => head == Some(Attests) && self.after_operand,
+            (Some(Kind::OpenBrace | Kind::Comma), Input) => head == Some(State) && before_name,
+            (_, Input | Merged | Taints) => head == Some(State) && self.after_operand && before_name,
+            (Some(Kind::Colon), Always | Reachable | Terminates | Ctl) => head == Some(Prove) && self.tokens.len() == 3,
             (_, Node) => self.only_effects,
             (_, Map) => self.in_types() && next == Some(Kind::OpenBracket),
             (_, All | Exists) => self.is_ctl() && next == Some(Kind::OpenBracket),

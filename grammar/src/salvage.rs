@@ -38,6 +38,10 @@ fn declaration(piece: &Piece, span: Span) -> Option<DeclarationKind> {
             let keyword = piece.tokens.first()?.span;
             DeclarationKind::Flow(Flow { keyword, name, edges: Vec::new(), incomplete: true })
         }
+        Keyword::Workflow => {
+            let keyword = piece.tokens.first()?.span;
+            DeclarationKind::Workflow(Workflow { keyword, except: None, max_steps: None, edges: Vec::new() })
+        }
         Keyword::Prove => DeclarationKind::Prove(Property { name: name?, claim: claim(piece, span) }),
         _ => return None,
     })

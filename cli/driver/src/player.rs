@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use aura_contract::Decimal;
 use aura_contract::event::Mode;
 use aura_contract::trace::{Clock, Step};
-use aura_engine::{Circumstances, Contract, Decision, Engine, Store};
+use aura_engine::{Circumstances, Contract, Decision, Engine, Probing, Store, Submission};
 
 /// A trace in progress. `tell` gets each step in order, with its line and its decision.
 pub struct Player<F> {
@@ -44,7 +44,8 @@ impl<F: FnMut(usize, &Step<'_>, Option<Decision>) -> Result<()>> Player<F> {
     fn decide(&mut self, line: usize, step: &Step<'_>, now: Decimal) -> Result<()> {
         let circumstances =
             Circumstances { now: Some(now), approved: step.approved, mode: self.mode, local_files: false };
-        let decision = step.event.as_ref().map(|event| self.engine.submit_with(event, circumstances));
+        let submission = Submission { circumstances, probes: Probing::Given(&step.probes), ..Submission::default() };
+        let decision = step.event.as_ref().map(|event| self.engine.decide(event, &submission));
         (self.tell)(line, step, decision.transpose().with_context(|| format!("line {line}"))?.flatten())
     }
 }

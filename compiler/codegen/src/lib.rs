@@ -31,7 +31,8 @@ pub fn emit(policy: &Policy, sources: &SourceFiles, assurance: Assurance) -> Vec
 
     let stored_sources = to_json(&sources.to_sources());
     let source_digest = blake3::hash(&stored_sources).to_string();
-    let parts = manifest::Parts { rules, monitors, tables: shared.tables, source_digest, assurance };
+    let workflow = shared.workflow.map(|machine| machine.workflow().clone());
+    let parts = manifest::Parts { rules, monitors, workflow, tables: shared.tables, source_digest, assurance };
     let manifest = to_json(&manifest::build(policy, sources, parts));
     module::assemble(&shared.imports, functions, [(MANIFEST_SECTION, manifest), (SOURCES_SECTION, stored_sources)])
 }

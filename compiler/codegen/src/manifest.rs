@@ -7,6 +7,7 @@ use aura_contract::event::rule;
 use aura_contract::manifest::{self, Assurance, FORMAT_VERSION, Manifest, Rule, SEMANTICS_VERSION, USER};
 use aura_contract::monitor::{Events, Monitor};
 use aura_contract::selector::NameSet;
+use aura_contract::workflow::Workflow;
 use aura_ir::expr::Source;
 use aura_ir::policy::{Clause, ClauseKind, Edge, Flow};
 use aura_ir::property::Claim;
@@ -19,6 +20,7 @@ pub struct Parts {
     /// By node.
     pub rules: Vec<Vec<Rule>>,
     pub monitors: Vec<Monitor>,
+    pub workflow: Option<Workflow>,
     pub tables: Tables,
     pub source_digest: String,
     pub assurance: Assurance,
@@ -28,6 +30,9 @@ pub fn build(policy: &Policy, sources: &SourceFiles, parts: Parts) -> Manifest {
     let mut guards = vec![Vec::new(); policy.nodes.len()];
     for edge in policy.flows.iter().flat_map(|flow| &flow.edges) {
         guards[edge.to.index()].extend(edge.guard.iter().map(|(guard, _)| guard));
+    }
+    for edge in policy.workflow.iter().flat_map(|workflow| &workflow.edges) {
+        guards[edge.to.index()].extend(edge.guard.iter().map(|guard| &guard.enforced));
     }
     let nodes = || policy.nodes.iter().zip(&guards);
     let is_from_user = |expr: &Expr| matches!(expr.kind, ExprKind::From(_, origins) if origins.contains(USER));
@@ -47,6 +52,9 @@ pub fn build(policy: &Policy, sources: &SourceFiles, parts: Parts) -> Manifest {
         nodes: nodes().zip(parts.rules).map(|((each, guards), rules)| node(policy, each, guards, rules)).collect(),
         other_tools: policy.other_tools.clone(),
         flows: policy.flows.iter().map(|each| flow(each, sources)).collect(),
+        workflow: parts.workflow,
+        probes: parts.tables.probes.into_list(),
+        calibrations: policy.calibrations.clone(),
         selectors: parts.tables.selectors.into_list(),
         monitors: parts.monitors,
         guards: parts.tables.guards.into_list(),
@@ -77,6 +85,10 @@ fn node(policy: &Policy, node: &Node, guards: &[&Expr], rules: Vec<Rule>) -> man
         };
         *names = names.union(NameSet::of(name));
     }
+    let rewrite = |clause: &Clause| match &clause.kind {
+        ClauseKind::Rewrite { rewrite, .. } => Some(rewrite.clone()),
+        _ => None,
+    };
     manifest::Node {
         name: node.name.clone(),
         kind: node.kind,
@@ -87,6 +99,7 @@ fn node(policy: &Policy, node: &Node, guards: &[&Expr], rules: Vec<Rule>) -> man
         taints,
         clears,
         vouches,
+        rewrites: node.clauses.iter().filter_map(rewrite).collect(),
         has_result_clauses: node.clauses.iter().any(|clause| clause.kind.is_on_result()),
         reads_across_sessions: expressions(node, guards)
             .any(|expr| expr.reads_source(&|source| source.across_sessions)),

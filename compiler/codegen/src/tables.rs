@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use aura_contract::probe::Probe;
 use aura_contract::selector::{Selector, Which};
 use aura_contract::{Pattern, Shape, Value};
 use aura_ir::Policy;
@@ -14,6 +15,7 @@ pub struct Tables {
     pub constants: Table<Value>,
     pub patterns: Table<Pattern>,
     pub casts: Table<Shape>,
+    pub probes: Table<Probe>,
     pub guards: Table<Which>,
     pub selectors: Selectors,
     /// Constant lists and maps by address, so that a big table used by many nodes is spelt once.

@@ -112,6 +112,7 @@ impl Writer<'_> {
             }
             ExprKind::Field(_, name) => return format!("{} {name:?}", expr.ty.field_reader().name()),
             ExprKind::Call(builtin, _) => return format!("{builtin:?}"),
+            ExprKind::Probe(probe, _) => return format!("{probe:?}"),
             ExprKind::Cast(_, shape) => return format!("cast {shape:?}"),
             ExprKind::Matches(_, pattern) => return format!("matches {pattern:?}"),
             ExprKind::Map(entries) => {

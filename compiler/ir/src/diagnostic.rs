@@ -28,6 +28,46 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// What the finding rests on. The checks of a workflow say so.
+    pub basis: Option<Basis>,
+    /// What shows it. The checks of a workflow give one.
+    pub witness: Option<Witness>,
+}
+
+/// What a result of a workflow's check rests on, firmest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Basis {
+    /// It follows from the policy alone.
+    Decided,
+    /// The contract sees to it at run time.
+    Enforced,
+    /// It takes the author's word.
+    Attested,
+    /// It is a guess.
+    Heuristic,
+}
+
+impl Basis {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Decided => "decided",
+            Self::Enforced => "enforced",
+            Self::Attested => "attested",
+            Self::Heuristic => "heuristic",
+        }
+    }
+}
+
+/// What shows a finding. `…` stands for the steps that a very long path leaves out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Witness {
+    /// Steps that follow each other.
+    Path(Vec<aura_contract::Text>),
+    /// Steps that lead back to the first, which is also the last.
+    Cycle(Vec<aura_contract::Text>),
+    /// Values of the state's keys, as a JSON object.
+    State(String),
 }
 
 /// A span with a few words about it.
@@ -50,6 +90,8 @@ impl Diagnostic {
             secondary: Vec::new(),
             notes: Vec::new(),
             help: None,
+            basis: None,
+            witness: None,
         }
     }
 
@@ -134,4 +176,20 @@ checks! {
     RefillableBudget = "refillable_budget", Warning;
     /// A history query has to scan.
     SlowQuery = "slow_query", Warning;
+    /// A workflow names a node that does not exist.
+    UndefinedNode = "undefined_node", Error;
+    /// A step's keys do not agree with the state.
+    StateMismatch = "state_mismatch", Error;
+    /// A key can be read before it is written.
+    ReadBeforeWrite = "read_before_write", Error;
+    /// Steps that can run together write a key that has no reducer.
+    WriteConflict = "write_conflict", Error;
+    /// A labelled key reaches a guarded argument.
+    TaintedState = "tainted_state", Error;
+    /// In some state no edge out of a step can be taken.
+    GuardsNotExhaustive = "guards_not_exhaustive", Warning;
+    /// A step that can run again is neither pure nor idempotent.
+    UnsafeReentry = "unsafe_reentry", Warning;
+    /// A step that claims determinism does not pin its model.
+    UnpinnedModel = "unpinned_model", Warning;
 }

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use aura_contract::probe::Probe;
 use aura_contract::selector::{NameSet, Selector};
 use aura_contract::{Builtin, Pattern, Shape, Text, Value};
 
@@ -100,6 +101,8 @@ pub enum ExprKind {
     Tainted(usize),
     /// `x from O1 | O2`.
     From(Expr, NameSet),
+    /// What a probe answers to these arguments for this event. Fails without an answer that fits.
+    Probe(Arc<Probe>, Vec<Expr>),
 }
 
 /// What a `let … else` reports.
@@ -258,7 +261,9 @@ impl ExprKind {
             | Self::From(a, _) => vec![a],
             Self::OrElse(a, b) | Self::Try(a, b) => vec![a, b],
             Self::If(a, b, c) => vec![a, b, c],
-            Self::Call(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => all.iter().collect(),
+            Self::Call(_, all) | Self::Probe(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => {
+                all.iter().collect()
+            }
             Self::Map(entries) => entries.iter().map(|(_, value)| value).collect(),
             Self::Comprehension(list) => list.steps.iter().flat_map(Step::expressions).chain([&list.head]).collect(),
         }
@@ -287,7 +292,9 @@ impl ExprKind {
             | Self::From(a, _) => vec![a],
             Self::OrElse(a, b) | Self::Try(a, b) => vec![a, b],
             Self::If(a, b, c) => vec![a, b, c],
-            Self::Call(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => all.iter_mut().collect(),
+            Self::Call(_, all) | Self::Probe(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => {
+                all.iter_mut().collect()
+            }
             Self::Map(entries) => entries.iter_mut().map(|(_, value)| value).collect(),
             Self::Comprehension(list) => {
                 let parts = list.steps.iter_mut().flat_map(|step| match step {

@@ -11,6 +11,7 @@ pub mod property;
 pub mod query;
 pub mod source;
 pub mod types;
+pub mod workflow;
 
 pub use diagnostic::{Check, Diagnostic, Severity};
 pub use expr::{Expr, ExprKind};

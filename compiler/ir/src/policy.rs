@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aura_contract::calibration::Calibration;
 use aura_contract::manifest::{NodeKind, Signature};
 use aura_contract::monitor::{CallState, Events};
+use aura_contract::rewrite::Rewrite;
 use aura_contract::selector::{NameSet, NodeId, Which};
 use aura_contract::{Shape, Text};
 
 use crate::property::Property;
+use crate::workflow::Workflow;
 use crate::{Check, Expr, ExprKind, Span, Type};
 
 /// The labels that every policy has, in their positions.
@@ -42,6 +45,10 @@ pub struct Policy {
     pub other_tools: BTreeMap<Text, Signature>,
     /// The flows.
     pub flows: Vec<Flow>,
+    /// The workflow.
+    pub workflow: Option<Workflow>,
+    /// The calibrations that were imported. Their values are constants in the rules.
+    pub calibrations: Vec<Calibration>,
     /// The properties.
     pub properties: Vec<Property>,
     /// The positions of the files that belong to bundled packs.
@@ -128,6 +135,13 @@ pub enum ClauseKind {
         /// When it does.
         condition: Expr,
     },
+    /// `drops` one path, or `masks secrets`.
+    Rewrite {
+        /// What it does to the result.
+        rewrite: Rewrite,
+        /// When it does, or fails. On a tool error, see [`Expr::on_tool_error`].
+        condition: Expr,
+    },
 }
 
 /// A named condition.
@@ -203,7 +217,10 @@ impl ClauseKind {
     /// Its expressions.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
-            Self::Is { condition, .. } | Self::Taints { condition, .. } | Self::Clears { condition, .. } => {
+            Self::Is { condition, .. }
+            | Self::Taints { condition, .. }
+            | Self::Clears { condition, .. }
+            | Self::Rewrite { condition, .. } => {
                 vec![condition]
             }
             Self::Once { value, .. } => vec![value],
@@ -214,7 +231,7 @@ impl ClauseKind {
 
     /// Whether it is evaluated on a result, not on a call.
     pub fn is_on_result(&self) -> bool {
-        matches!(self, Self::Ensure(_) | Self::Taints { .. } | Self::Vouches { .. } | Self::Clears { .. })
+        !matches!(self, Self::Is { .. } | Self::Once { .. } | Self::Require(_) | Self::Ask(_))
     }
 }
 

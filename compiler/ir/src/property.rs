@@ -26,9 +26,9 @@ pub enum Claim {
     Always(Expr),
     /// Some session gets to start one of these calls.
     Reachable(Vec<(NodeId, Which)>),
-    /// Every cycle of every flow has a bounded edge.
+    /// Every cycle of every flow, and of the workflow, has a bounded edge.
     Terminates,
-    /// The formula holds at the start of the flow with that position.
+    /// The formula holds at the start of the flow with that position. The workflow comes after the flows.
     Ctl(usize, Formula),
 }
 

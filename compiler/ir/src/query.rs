@@ -216,6 +216,7 @@ pub fn is_of_entry(expr: &Expr, own: &[Variable]) -> bool {
         | ExprKind::Result
         | ExprKind::Context
         | ExprKind::Now
+        | ExprKind::Probe(..)
         | ExprKind::Cwd
         | ExprKind::Folder
         | ExprKind::Approved

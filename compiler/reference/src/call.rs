@@ -4,7 +4,7 @@ use aura_contract::event::{Mode, rule};
 use aura_contract::manifest::{NodeKind, Signature, UNTRUSTED, USER};
 use aura_contract::origin::written_atoms;
 use aura_contract::selector::{NameSet, NodeId};
-use aura_contract::{Builtin, Ruling, Text, Value, Verdict};
+use aura_contract::{Builtin, Ruling, Text, Value, Verdict, workflow};
 use aura_ir::Expr;
 use aura_ir::policy::ClauseKind;
 
@@ -31,6 +31,7 @@ struct Findings {
     effect_failed: bool,
     /// By flow, for those that name the node.
     passages: Vec<(usize, Passage)>,
+    step: Option<workflow::Passage>,
     spent: Vec<(usize, Value)>,
     failed: Vec<String>,
     asked: Vec<String>,
@@ -148,6 +149,9 @@ impl<'p> Reference<'p> {
             findings.passages.push((index, passage));
         }
 
+        findings.step = self.workflow_passage(request.node, evaluator);
+        findings.failed.extend((findings.step == Some(workflow::Passage::Closed)).then(|| rule::FLOW.to_owned()));
+
         let effects = findings.effects;
         let clauses = node.clauses.iter().enumerate();
         for (position, clause) in clauses.filter(|(_, clause)| clause.applies.takes(request.tool, effects)) {
@@ -186,12 +190,15 @@ impl<'p> Reference<'p> {
 
     /// Records the call, and gives its position in the history.
     fn start(&mut self, request: Request, findings: Findings, approved: bool) -> usize {
-        let Findings { effects, passages, spent, .. } = findings;
+        let Findings { effects, passages, step, spent, .. } = findings;
         self.watch.starting(&self.history, &request, effects, approved);
         let Request { session, id, node, tool, args, folder } = request;
         let start = self.history.next_moment();
         for (flow, passage) in passages {
             self.history.sessions[session].flows[flow].advance(node, passage, start.order);
+        }
+        if let Some((machine, passage)) = self.workflow.as_ref().zip(step) {
+            machine.start(&mut self.history.sessions[session].marking, node, passage);
         }
         let (id, tool) = (id.map(Into::into), tool.into());
         self.history.calls.push(Call {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use aura_contract::builtin::EvalError;
 use aura_contract::origin::tested_atoms;
+use aura_contract::probe::Probe;
 use aura_contract::selector::NameSet;
 use aura_contract::{Builtin, Text, Value};
 use aura_ir::expr::{Comprehension, Step, Variable};
@@ -72,6 +73,7 @@ fn is_closed(expr: &Expr) -> bool {
         | ExprKind::Call(Builtin::Path, _)
         | ExprKind::Approved
         | ExprKind::Tainted(_)
+        | ExprKind::Probe(..)
         | ExprKind::From(..) => closed = false,
         ExprKind::Variable(variable) => closed &= bound.contains(variable),
         ExprKind::Comprehension(list) => {
@@ -175,6 +177,7 @@ impl<'h> Evaluator<'h> {
             ExprKind::Call(builtin, operands) => {
                 self.values(operands).and_then(|values| self.apply(*builtin, &values.iter().collect::<Vec<_>>()))
             }
+            ExprKind::Probe(probe, operands) => self.probe(probe, operands),
             ExprKind::Cast(value, shape) => self.whole_value(value).and_then(|value| Ok(shape.cast(&value)?)),
             ExprKind::Matches(text, pattern) => self.whole_value(text).and_then(|text| match text {
                 Value::String(text) => Ok(pattern.is_match(&text)?.into()),
@@ -207,6 +210,12 @@ impl<'h> Evaluator<'h> {
             }
             ExprKind::Comprehension(list) => self.comprehension(list),
         }
+    }
+
+    fn probe(&mut self, probe: &Probe, operands: &[Expr]) -> Result<Value, Failure> {
+        let values = operands.iter().map(|operand| self.whole_value(operand)).collect::<Result<Vec<_>, _>>()?;
+        let answer = probe.arguments(&values).and_then(|args| probe.find(&args, &self.history.answers));
+        answer.and_then(|answer| probe.read(answer)).ok_or(Failure::Error)
     }
 
     fn values(&mut self, exprs: &[Expr]) -> Result<Vec<Value>, Failure> {

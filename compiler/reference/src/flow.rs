@@ -91,8 +91,9 @@ fn is_open(edge: &Edge, status: Status) -> bool {
 }
 
 impl Reference<'_> {
-    /// Returns the flows that name `end` to `start`, with fresh bounds.
+    /// Returns the workflow and the flows that name `end` to `start`, with fresh bounds.
     pub(crate) fn restart_flows(&mut self, session: usize) {
+        self.restart_workflow(session);
         for (flow, progress) in self.policy.flows.iter().zip(&mut self.history.sessions[session].flows) {
             if flow.governed().contains(&NodeId::END) {
                 *progress = Progress::default();

@@ -7,7 +7,9 @@ use aura_contract::manifest::USER;
 use aura_contract::monitor::{CallState, Events};
 use aura_contract::origin::{Atom, user_numbers, user_typed};
 use aura_contract::parsed::{CALL_FOLDER, SESSION_FOLDER};
+use aura_contract::probe::Answer;
 use aura_contract::selector::{NameSet, NodeId, Selector};
+use aura_contract::workflow::Marking;
 use aura_contract::{Decimal, Text, Value};
 use aura_ir::Policy;
 use aura_ir::expr::Source;
@@ -23,6 +25,8 @@ pub struct History {
     pub messages: Vec<Message>,
     /// `None` before the first event.
     pub clock: Option<Decimal>,
+    /// What probes answer for the event that is being decided.
+    pub answers: Vec<Answer>,
     moments: u64,
 }
 
@@ -47,6 +51,10 @@ pub struct Session {
     pub suspect: BTreeSet<String>,
     /// How far each flow has come.
     pub flows: Vec<Progress>,
+    /// How far the workflow has come.
+    pub marking: Marking,
+    /// The order of the moment at which its present run began.
+    pub run_began: u64,
     /// Whether an `end` was denied, and no call has come since.
     pub end_was_denied: bool,
 }
@@ -129,6 +137,11 @@ impl History {
     pub fn next_moment(&mut self) -> Moment {
         self.moments += 1;
         Moment { order: self.moments, at: self.now() }
+    }
+
+    /// The order of the latest moment.
+    pub fn order(&self) -> u64 {
+        self.moments
     }
 
     pub fn session_named(&self, name: &str) -> Option<usize> {

@@ -7,8 +7,11 @@ mod flow;
 mod history;
 mod result;
 mod watch;
+mod workflow;
 
 use aura_contract::event::{Mode, rule};
+use aura_contract::probe::Answer;
+use aura_contract::workflow::Machine;
 use aura_contract::{Decimal, Event, EventKind, Ruling, Value, Verdict};
 use aura_ir::{Expr, Policy};
 
@@ -21,6 +24,7 @@ use watch::Watch;
 #[derive(Clone, Debug)]
 pub struct Reference<'p> {
     policy: &'p Policy,
+    workflow: Option<Machine>,
     mode: Mode,
     history: History,
     watch: Watch,
@@ -29,12 +33,19 @@ pub struct Reference<'p> {
 impl<'p> Reference<'p> {
     /// The policy, before any event.
     pub fn new(policy: &'p Policy, mode: Mode) -> Self {
-        Self { policy, mode, history: History::default(), watch: Watch::default() }
+        let workflow = policy.workflow.as_ref().map(|workflow| workflow.machine(|_| String::new()));
+        Self { policy, workflow, mode, history: History::default(), watch: Watch::default() }
     }
 
     /// Decides an event, and records what comes of it. `approved` says that a person agrees, should the event ask.
     pub fn submit(&mut self, event: &Event, now: Decimal, approved: bool) -> Option<Ruling> {
+        self.submit_with(event, now, approved, &[])
+    }
+
+    /// As [`Self::submit`], with what probes answer.
+    pub fn submit_with(&mut self, event: &Event, now: Decimal, approved: bool, answers: &[Answer]) -> Option<Ruling> {
         self.tick(now);
+        self.history.answers = answers.to_vec();
         let session = self.open(event);
         match &event.kind {
             EventKind::Open { .. } => None,

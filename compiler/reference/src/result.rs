@@ -23,7 +23,7 @@ impl Reference<'_> {
     pub(crate) fn cancel(&mut self, session: usize, id: &str) {
         let call = self.history.call_with_id(session, id);
         if let Some(call) = call.filter(|&call| self.history.calls[call].finish.is_none()) {
-            self.history.finish(call, Outcome::Failed);
+            self.finish(call, Outcome::Failed);
         }
     }
 
@@ -103,11 +103,11 @@ impl Reference<'_> {
         if let Some(value) = value {
             session.labels.retain(|label, gained| *gained > call.start.order || !findings.clears.contains(label));
             session.vouched.extend(findings.vouches);
-            self.history.finish(index, Outcome::Succeeded(value));
+            self.finish(index, Outcome::Succeeded(value));
         } else {
             let clauses = &self.policy.node(call.node).clauses;
             call.spent.retain(|(clause, _)| !matches!(clauses[*clause].kind, ClauseKind::Once { retryable: true, .. }));
-            self.history.finish(index, Outcome::Failed);
+            self.finish(index, Outcome::Failed);
         }
     }
 }

@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
         self.field_named(base, &field.text, self.at(field.span), span)
     }
 
-    fn field_named(&mut self, base: Term, name: &str, name_span: Span, span: Span) -> Term {
+    pub(super) fn field_named(&mut self, base: Term, name: &str, name_span: Span, span: Span) -> Term {
         let base = self.present(base);
         if let Type::Parsed(parsed) = base.ty
             && let Some((_, ty)) = parsed_fields(parsed).into_iter().find(|(field, _)| *field == name)

@@ -6,7 +6,9 @@ mod builtin;
 mod compare;
 mod comprehension;
 mod convert;
+mod evidence;
 mod folders;
+mod guard;
 mod literal;
 mod logic;
 mod narrow;
@@ -20,7 +22,7 @@ use aura_ir::{Expr, ExprKind, Span, Type};
 
 pub(crate) use builtin::wrong_count;
 pub(crate) use literal::is_constant_but_for_paths;
-pub(crate) use scope::{Let, Place, Scope};
+pub(crate) use scope::{Let, Part, Place, Scope};
 
 use crate::checker::Checker;
 use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_SIZE};
@@ -64,6 +66,7 @@ impl<'a> Checker<'a> {
             this.with_folders(term)
         });
         self.grow(term.expr.size as usize, term.span);
+        self.check_placement(&term.expr, place);
         term.expr
     }
 
@@ -79,7 +82,8 @@ impl<'a> Checker<'a> {
         }
         let term = self.form(&expr.kind, span);
         self.scope.depth -= 1;
-        self.narrowed(term)
+        let term = self.narrowed(term);
+        self.note(term, span)
     }
 
     /// An expression where a value of some type is needed.
@@ -100,7 +104,9 @@ impl<'a> Checker<'a> {
             Form::Comprehension { element, generators } => self.comprehension(element, generators, span),
             Form::Field { base, field } => self.field(base, field, span),
             Form::Index { base, index } => self.index(base, index, span),
-            Form::Call { function, args, .. } => self.call(function, args, span),
+            Form::Call { function, args, .. } => {
+                self.evidence_call(function, args, span).unwrap_or_else(|| self.call(function, args, span))
+            }
             Form::Negate(operand) => self.negate(operand, span),
             Form::Not(operand) => self.logical_not(operand, span),
             Form::And(operands) => self.connective(operands, true, span),

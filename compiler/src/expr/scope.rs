@@ -23,14 +23,31 @@ pub(crate) enum Place {
     Function,
     /// A `let`, which may read `result` if only clauses on a result use it.
     Let,
-    /// A clause on a call, or a guard.
-    Call,
+    /// A clause on a call, or the guard of a flow's edge.
+    Call(Part),
     /// A clause on a result.
-    Result,
+    Result(Part),
+    /// The guard of a workflow's edge.
+    Guard,
     /// `prove … at`.
     At,
     /// `prove …: always`.
     Always,
+}
+
+/// The part that an expression plays in a decision.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    /// The condition of a `require` or an `ensure`.
+    Obligation,
+    /// The condition of an `ask`.
+    Question,
+    /// The condition of a `taints`, `drops` or `masks`.
+    Precaution,
+    /// The condition of a `vouches` or a `clears`.
+    Grant,
+    /// Anything else.
+    Other,
 }
 
 /// A checked `let`.
@@ -100,12 +117,15 @@ impl Checker<'_> {
         }
         if let Some(Let { term, reads_result }) = self.scope.lets.get(text).filter(|_| !self.scope.in_function()) {
             let (term, reads_result) = (term.used_at(span), *reads_result);
-            if let Some(read) = reads_result.filter(|_| self.scope.place == Place::Call) {
+            if let Some(read) = reads_result.filter(|_| matches!(self.scope.place, Place::Call(_))) {
                 let fault = no_result_yet(format!("{} reads `result`, and there is none yet", quote(text)), span);
                 return self.failed(fault.with_label(read, "it is read here"));
             }
             self.scope.reads_result = self.scope.reads_result.or(reads_result);
             return self.reuse(term);
+        }
+        if text == "state" && self.scope.place == Place::Guard && !self.scope.in_function() {
+            return self.make(ExprKind::Args, self.state.ty(), span);
         }
         if let Some(term) = self.definitions.constants.get(self.pack(), text) {
             return self.reuse(term.used_at(span));
@@ -143,7 +163,8 @@ impl Checker<'_> {
             (Place::Constant, _) => missing("a constant", "use a `let` inside the node"),
             (Place::Always, _) => missing("`always`", history),
             (Place::At, "result") => missing("a property", history),
-            (Place::Call, "result") => no_result_yet("there is no `result` yet".into(), span),
+            (Place::Guard, _) => missing("the guard of a workflow's edge", "read the state, as in `state.KEY`"),
+            (Place::Call(_), "result") => no_result_yet("there is no `result` yet".into(), span),
             _ => {
                 let Some(node) = self.scope.node.map(|id| self.nodes.get(id)) else { return self.placeholder(span) };
                 if name == "args" {

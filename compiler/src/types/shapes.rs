@@ -82,7 +82,7 @@ pub(super) fn list_shape(item: Shape) -> Shape {
     Shape::List(Arc::new(ListShape { item, min_items: 0, max_items: None, unique: false }))
 }
 
-pub(super) fn optional_shape(shape: Shape) -> Shape {
+pub(crate) fn optional_shape(shape: Shape) -> Shape {
     match &shape {
         Shape::Json | Shape::Optional(_) => shape,
         Shape::OneOf(members) if members.is_empty() => shape,

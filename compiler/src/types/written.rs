@@ -12,12 +12,13 @@ use indexmap::IndexMap;
 
 use super::shapes::{list_shape, optional_shape};
 use super::{list_of, map_of, optional, parsed_in, record_shape, shape_of, type_of, unknown_shape};
-use crate::Code;
 use crate::checker::Checker;
 use crate::limits::{MAX_TYPE_DEPTH, MAX_TYPE_SIZE};
+use crate::load::character_at;
 use crate::order::{Definition, by_dependency, type_names};
 use crate::packs::{Key, Namespace, look_up};
 use crate::report::{duplicate, error, locate, past_limit, quote};
+use crate::{Code, tools};
 
 const BUILT_IN: [(&str, Type); 7] = [
     ("bool", Type::Bool),
@@ -74,9 +75,13 @@ impl Written {
 
 impl<'a> Checker<'a> {
     pub fn declare_types(&mut self) {
-        let mut declared = IndexMap::<Key, (Span, &ast::Type)>::new();
+        let mut declared = IndexMap::<Key, (Span, Option<&ast::Type>)>::new();
         for (file, declaration) in self.declarations() {
-            let DeclarationKind::Type { name, ty } = &declaration.kind else { continue };
+            let (name, ty, shape) = match &declaration.kind {
+                DeclarationKind::Type { name, ty } => (name, Some(ty), None),
+                DeclarationKind::Schema { name, path } => (name, None, self.schema(locate(file, path.span))),
+                _ => continue,
+            };
             let (text, span) = (name.text.as_str(), locate(file, name.span));
             let key = self.loaded.key(file, declaration, name);
             if BUILT_IN.iter().any(|(built_in, _)| *built_in == text) {
@@ -87,23 +92,33 @@ impl<'a> Checker<'a> {
             } else {
                 declared.insert(key, (span, ty));
             }
-            self.aliases.insert(key, Written::unknown());
+            self.aliases.insert(key, shape.map_or_else(Written::unknown, Written::leaf));
         }
         let definitions = declared.iter().map(|(&(_, name), &(span, ty))| {
             let mut uses = Vec::new();
-            type_names(ty, &mut |used| {
+            let mut visit = |used: &Name| {
                 let position = look_up(self.loaded.pack(span.file), &used.text, |key| declared.get_index_of(&key));
                 uses.extend(position.map(|at| (at, locate(span.file, used.span))));
-            });
+            };
+            ty.into_iter().for_each(|ty| type_names(ty, &mut visit));
             Definition { name, span, uses }
         });
         let definitions: Vec<_> = definitions.collect();
         for position in by_dependency(&definitions, &mut self.report) {
-            let Some((&key, &(span, ty))) = declared.get_index(position) else { continue };
+            let Some((&key, &(span, Some(ty)))) = declared.get_index(position) else { continue };
             self.file = span.file;
             let written = self.resolve(ty);
             self.aliases.insert(key, written);
         }
+    }
+
+    fn schema(&mut self, path: Span) -> Option<Shape> {
+        let (file, text) = self.loaded.data(path)?;
+        let invalid = |fault: tools::ToolsError| {
+            error(Code::InvalidSchema, fault.message, character_at(file, text, fault.offset), "here")
+                .with_label(path, "imported here")
+        };
+        tools::import_schema(text).map_err(|fault| self.fail(invalid(fault))).ok()
     }
 
     /// A type where it is used.

@@ -1,6 +1,6 @@
 //! What may stand in the body of a `node` or an `each`.
 
-use super::{Expr, Name, Span, Str};
+use super::{Expr, Name, Span, StepClause, Str};
 
 /// One clause.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +77,20 @@ pub enum ClauseKind {
         /// Why its finding is accepted.
         reason: Str,
     },
+    /// `drops result.a.b, result.c [if EXPR]`
+    Drops {
+        /// The names of each path, `result` among them.
+        paths: Vec<Vec<Name>>,
+        /// When it does.
+        condition: Option<Expr>,
+    },
+    /// `masks secrets [if EXPR]`
+    Masks {
+        /// When it does.
+        condition: Option<Expr>,
+    },
+    /// `reads`, `writes`, `retries` or `attests`.
+    Step(StepClause),
     /// Text that failed to parse before any name was known. It may have been meant as a `let`.
     Error,
 }

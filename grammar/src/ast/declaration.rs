@@ -1,6 +1,6 @@
 //! What may stand at the top level of a file.
 
-use super::{Clause, Expr, Field, Fields, Flow, Name, Property, Selector, Span, Str, Type};
+use super::{Clause, Expr, Field, Fields, Flow, Name, Property, Selector, Span, StateKey, Str, Type, Workflow};
 
 /// A top-level declaration.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +25,22 @@ pub enum DeclarationKind {
         /// Put before the name of each imported tool.
         prefix: Option<Str>,
     },
+    /// `import "schema.json" as NAME`
+    Schema {
+        /// The file of a JSON Schema.
+        path: Str,
+        /// The name of its type.
+        name: Name,
+    },
+    /// `calibration NAME = "file.json"`
+    Calibration {
+        /// Its name.
+        name: Name,
+        /// The file that `aura calibrate` wrote.
+        path: Str,
+    },
+    /// `probe name(a: T, …) [-> TYPE]`
+    Probe(Probe),
     /// `const NAME [: TYPE] = EXPR`
     Const {
         /// The constant's name.
@@ -69,6 +85,15 @@ pub enum DeclarationKind {
     },
     /// `flow [NAME] { edges }`
     Flow(Flow),
+    /// `state { keys }`
+    State {
+        /// The word `state`.
+        keyword: Span,
+        /// The keys in order.
+        keys: Vec<StateKey>,
+    },
+    /// `workflow … { edges }`
+    Workflow(Workflow),
     /// `prove …`
     Prove(Property),
     /// Text that failed to parse before any name was known. It may have been meant to declare anything.
@@ -84,6 +109,17 @@ pub struct Function {
     pub params: Option<Vec<Field>>,
     /// What a call stands for.
     pub body: Expr,
+}
+
+/// `probe name(a: T, …) [-> TYPE]`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    /// The probe's name.
+    pub name: Name,
+    /// The parameters.
+    pub params: Vec<Field>,
+    /// The type after `->`.
+    pub result: Option<Type>,
 }
 
 /// A `node` declaration in any of its forms.

@@ -11,6 +11,7 @@ mod flow;
 mod history;
 mod property;
 mod types;
+mod workflow;
 
 pub use clause::*;
 pub use declaration::*;
@@ -19,6 +20,7 @@ pub use flow::*;
 pub use history::*;
 pub use property::*;
 pub use types::*;
+pub use workflow::*;
 
 pub use crate::span::Span;
 

@@ -39,7 +39,9 @@ impl Expected {
             Err(ParseError::UnrecognizedToken { expected, .. }) => expected,
             _ => Vec::new(),
         };
-        Self(terminals.iter().map(|terminal| terminal.trim_matches('"').to_owned()).collect())
+        // Where a name is missing from an edge, the words that a workflow may put before it are no help.
+        let terminals = terminals.iter().map(|terminal| terminal.trim_matches('"').to_owned());
+        Self(terminals.filter(|terminal| !["each", "fork", "join"].contains(&terminal.as_str())).collect())
     }
 
     pub(super) fn has(&self, terminal: &str) -> bool {

@@ -23,9 +23,9 @@ pub const MODULE: &str = "aura";
 pub const MEMORY: &str = "memory";
 /// `(node)`: evaluates every `is`, flow, `once per`, `require` and `ask`, whatever fails on the way.
 pub const DECIDE_CALL: &str = "decide_call";
-/// `(node)`: evaluates every `ensure`, `taints`, `vouches` and `clears` on a successful result.
+/// `(node)`: evaluates every `ensure`, `taints`, `vouches`, `clears`, `drops` and `masks` on a successful result.
 pub const DECIDE_RESULT: &str = "decide_result";
-/// `(node)`: evaluates every `taints` on a tool error.
+/// `(node)`: evaluates every `taints`, `drops` and `masks` on a tool error.
 pub const PASS_ERROR: &str = "pass_error";
 /// `(monitor)`: turns the event into that monitor's elements. The host has checked the selector and the modifiers. It
 /// reads nothing but the event, and no slot.
@@ -155,10 +155,20 @@ imports! {
     FlowStatus = "flow_status" (I32) -> (I32);
     /// `(flow, edge)`: how often that bounded edge has been taken.
     FlowUses = "flow_uses" (I32, I32) -> (I32);
+    /// `(edge)`: 1 if only its guard can keep the call from taking that edge of the workflow.
+    StepIsOpen = "step_is_open" (I32) -> (I32);
+    /// 1 if the workflow takes the call by no edge.
+    StepIsExcused = "step_is_excused" () -> (I32);
+    /// `(handle, probe)`: the probe's answer to that list of arguments.
+    Probe = "probe" (I32, I32) -> (I32);
 
     /// `(flow, edge)`: if the call starts, the flow moves to its node by this edge. Reported once for each flow that
     /// names the node; the edge is [`NONE`] if it takes none.
     FlowTake = "flow_take" (I32, I32) -> ();
+    /// `(edge)`: if the call starts, it takes this edge of the workflow, or is excused if that is [`NONE`].
+    StepTake = "step_take" (I32) -> ();
+    /// `(rewrite)`: the node's rewrite at that position applies.
+    Rewrite = "rewrite" (I32) -> ();
     /// `(effect)`: the call has it.
     Effect = "effect" (I32) -> ();
     /// `(once, handle)`: stages the spending of the value. Gives 1 if it is fresh; 0 if it is spent; [`FAILED`], and

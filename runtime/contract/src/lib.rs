@@ -3,8 +3,11 @@
 
 pub mod abi;
 pub mod builtin;
+pub mod calibration;
 pub mod decimal;
 pub mod event;
+pub mod injection;
+pub mod jackknife;
 pub mod json;
 pub mod limits;
 pub mod manifest;
@@ -13,7 +16,10 @@ pub mod origin;
 pub mod parsed;
 pub mod pattern;
 pub mod printing;
+pub mod probe;
+pub mod rewrite;
 pub mod schema;
+pub mod secrets;
 pub mod sections;
 pub mod selector;
 pub mod shape;
@@ -21,6 +27,7 @@ pub mod signing;
 pub mod time;
 pub mod trace;
 pub mod value;
+pub mod workflow;
 
 pub use builtin::Builtin;
 pub use decimal::Decimal;

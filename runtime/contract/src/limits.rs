@@ -44,3 +44,9 @@ pub const NOTE_SECONDS: i64 = 24 * 60 * 60;
 
 /// Idempotency keys, and likewise approvals, that a memory store remembers. Those that expire soonest go first.
 pub const MAX_NOTES_IN_MEMORY: usize = 100_000;
+
+/// Probes that may be run for one event. The same probe with the same arguments counts once.
+pub const MAX_PROBES_PER_EVENT: usize = 64;
+
+/// Times that a call's probes are run before it is denied, if other calls keep starting or finishing meanwhile.
+pub const MAX_PROBE_ATTEMPTS: usize = 4;

@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::calibration::Calibration;
 use crate::monitor::Monitor;
+use crate::probe::Probe;
+use crate::rewrite::Rewrite;
 use crate::schema::SchemaDigests;
 use crate::selector::{NameSet, NodeId, Selector, Which};
+use crate::workflow::Workflow;
 use crate::{Pattern, Shape, Text, Value};
 
 /// The version of the manifest's layout.
@@ -49,6 +53,12 @@ pub struct Manifest {
     pub other_tools: BTreeMap<Text, Signature>,
     /// The flows.
     pub flows: Vec<Flow>,
+    /// The workflow.
+    pub workflow: Option<Workflow>,
+    /// The probes that rules call.
+    pub probes: Vec<Probe>,
+    /// The calibrations that were imported.
+    pub calibrations: Vec<Calibration>,
     /// The selectors that monitors use.
     pub selectors: Vec<Selector>,
     /// The monitors.
@@ -117,7 +127,9 @@ pub struct Node {
     pub clears: NameSet,
     /// The origins that it may vouch for.
     pub vouches: NameSet,
-    /// Whether it has an `ensure`, `taints`, `vouches` or `clears`. If not, its result needs no code to run.
+    /// What its `drops` and `masks` may do to a result.
+    pub rewrites: Vec<Rewrite>,
+    /// Whether it has a clause on its result. If not, that needs no code to run.
     pub has_result_clauses: bool,
     /// Whether one of its clauses, or the guard of an edge to it, reads history `across sessions`.
     pub reads_across_sessions: bool,
@@ -151,6 +163,8 @@ pub struct Reads {
     pub labels: NameSet,
     /// The origins that it tests.
     pub origins: NameSet,
+    /// Positions in [`Manifest::probes`].
+    pub probes: BTreeSet<u32>,
 }
 
 /// The clauses that a decision can name.
@@ -161,6 +175,8 @@ pub enum RuleKind {
     Effect,
     /// A flow that names the node, named `flow`.
     Flow,
+    /// The workflow, named `flow` too.
+    Workflow,
     /// `once per`, named `once`.
     Once,
     /// `require`.

@@ -6,12 +6,14 @@ mod tests;
 use std::borrow::Cow;
 
 use crate::json::{self, JsonError, excerpt, quote};
+use crate::probe::Answer;
 use crate::{Decimal, Event, EventKind, Ruling, Verdict, time};
 
 const DEFAULT_SESSION: &str = "default";
+const PROBES: &str = "an array of objects with a `probe`, and with no other fields but `args` and `answer`";
 
 /// One line of a trace.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step<'a> {
     /// When it happened, if the line says.
     pub at: Option<Decimal>,
@@ -19,6 +21,8 @@ pub struct Step<'a> {
     pub event: Option<Event<'a>>,
     /// Whether a person approved the call.
     pub approved: bool,
+    /// What probes answered.
+    pub probes: Vec<Answer>,
     /// The decision that the trace's author expects.
     pub expect: Option<Expectation>,
 }
@@ -84,7 +88,7 @@ impl<'a> Step<'a> {
             "cancel" => Some(EventKind::Cancel { id: fields.required("id")? }),
             "end" => Some(EventKind::End),
             "tick" => None,
-            "assistant" | "note" => return Ok(Self { at: None, event: None, approved: false, expect: None }),
+            "assistant" | "note" => return Ok(Self::default()),
             other => return Err(TraceError::UnknownType(other.to_owned())),
         };
         let session = fields.string("session")?.unwrap_or(DEFAULT_SESSION.into());
@@ -92,6 +96,7 @@ impl<'a> Step<'a> {
             at: fields.at()?,
             event: kind.map(|kind| Event { session, kind }),
             approved: fields.flag("approved")?,
+            probes: fields.read("probes", PROBES, Answer::parse_all)?.unwrap_or_default(),
             expect: fields.expectation()?,
         })
     }
@@ -101,6 +106,8 @@ impl<'a> Step<'a> {
         let mut fields = self.event.as_ref().map_or_else(|| vec![("type", quote("tick"))], event_fields);
         fields.extend(self.at.map(|at| ("at", instant_to_json(at))));
         fields.extend(self.approved.then(|| ("approved", true.to_string())));
+        let probes: Vec<_> = self.probes.iter().map(Answer::to_json).collect();
+        fields.extend((!probes.is_empty()).then(|| ("probes", format!("[{}]", probes.join(",")))));
         if let Some(Expectation { verdict, rules }) = &self.expect {
             fields.push(("expect", serde_json::json!(verdict).to_string()));
             fields.extend(rules.iter().map(|rules| ("rules", serde_json::json!(rules).to_string())));
@@ -111,7 +118,8 @@ impl<'a> Step<'a> {
 
     /// A copy that borrows nothing.
     pub fn into_owned(self) -> Step<'static> {
-        Step { at: self.at, event: self.event.map(Event::into_owned), approved: self.approved, expect: self.expect }
+        let Self { at, event, approved, probes, expect } = self;
+        Step { at, event: event.map(Event::into_owned), approved, probes, expect }
     }
 }
 

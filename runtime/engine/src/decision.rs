@@ -1,6 +1,7 @@
 //! The engine's answer to a call, a result or the end of a turn.
 
 use aura_contract::manifest::Position;
+use aura_contract::rewrite::Rewrite;
 use aura_contract::{Ruling, Text, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ pub struct Decision {
     pub awaited: Vec<String>,
     /// For a result, the tool that it comes from.
     pub tool: Option<Text>,
+    /// For a result, what must be done to it before the model sees it. An adapter that cannot do that withholds it.
+    pub rewrites: Vec<Rewrite>,
     /// Whether this is the remembered answer to an idempotency key.
     pub is_repeat: bool,
 }
@@ -53,6 +56,7 @@ impl Decision {
         is_new_approval: false,
         awaited: Vec::new(),
         tool: None,
+        rewrites: Vec::new(),
         is_repeat: false,
     };
 

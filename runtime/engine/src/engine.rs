@@ -17,7 +17,7 @@ use crate::store::Backend;
 use crate::store::memory::Sessions;
 use crate::transition::{Consequence, Request};
 use crate::views::{self, InheritedHistory, RunningCall, SessionStatus, SessionSummary, Snapshot};
-use crate::{Contract, Decision, EngineError, Recording, Store, Submission, intake};
+use crate::{Contract, Decision, EngineError, Probing, Recording, Store, Submission, intake, probing};
 
 /// Decides the events of any number of sessions, from any number of threads.
 pub struct Engine {
@@ -114,7 +114,14 @@ impl Engine {
         if matches!(event.kind, EventKind::Open { .. } | EventKind::User { .. }) && request.is_too_large() {
             return Err(EngineError::TooLarge);
         }
-        Ok(self.apply(&request)?.decision)
+        let plan = self.contract.plan();
+        let consequence = match submission.probes {
+            Probing::Live(prober) if plan.may_probe(&event.kind) => {
+                probing::decide(plan, &request, prober, |request| self.apply(request))
+            }
+            _ => self.apply(&request),
+        };
+        Ok(consequence?.decision)
     }
 
     /// Starts the session over, and says whether it had had any event.

@@ -4,19 +4,23 @@ mod heap;
 mod history;
 mod imports;
 mod parsed;
+mod probes;
 mod values;
 mod worker;
+mod workflow;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::workflow::Passage;
 use aura_contract::{Decimal, Text, Value};
 use foldhash::HashMap;
 use wasmtime::StoreLimits;
 
 use self::heap::Heap;
 pub(crate) use self::imports::linker;
+pub(crate) use self::probes::Probes;
 pub(crate) use self::worker::{Export, Pool, Worker};
 use crate::budget::Budget;
 use crate::contract::plan::Plan;
@@ -39,6 +43,8 @@ pub(crate) struct Host {
     /// What the event has seen of this machine's files, if its paths lead there.
     pub sight: Option<Box<Sight>>,
     parses: Option<Box<parsed::Parses>>,
+    /// What probes have answered and been asked, if there is any of either.
+    pub probes: Option<Box<Probes>>,
     /// Where the parts of keys are spelled.
     scratch: Vec<u8>,
 }
@@ -79,6 +85,10 @@ pub(crate) struct Subject {
 pub(crate) struct Staged {
     pub findings: Vec<Finding>,
     pub moves: Vec<Move>,
+    /// How the workflow takes the call, if it does.
+    pub step: Option<Passage>,
+    /// Positions among the node's rewrites.
+    pub rewrites: Vec<usize>,
     /// Each `once per` of the node, and its value's key.
     pub spendings: Vec<(usize, Key)>,
     pub taints: NameSet,
@@ -133,6 +143,7 @@ impl Host {
             answers: HashMap::default(),
             sight: None,
             parses: None,
+            probes: None,
             scratch: Vec::new(),
         }
     }
@@ -141,10 +152,13 @@ impl Host {
     pub fn clear(&mut self) {
         self.heap.clear();
         self.parses = None;
+        self.probes = None;
         self.subject = Subject { now: self.subject.now, ..Subject::default() };
         let staged = &mut self.staged;
         staged.findings.clear();
         staged.moves.clear();
+        staged.step = None;
+        staged.rewrites.clear();
         staged.spendings.clear();
         (staged.taints, staged.clears) = Default::default();
         recycle(&mut staged.vouched);

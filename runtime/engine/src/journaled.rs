@@ -183,6 +183,7 @@ fn entry<'a>(contract: &'a Contract, request: &Request<'a>, sequence: u64, conse
         mode: submission.circumstances.mode,
         max_running: submission.max_running,
         links: consequence.links.as_deref().cloned(),
+        probes: submission.probes.answers().to_vec(),
         contract: contract.digest().into(),
         semantics: manifest.semantics,
         outcome: Outcome {

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use aura_contract::event::Mode;
+use aura_contract::probe::Answer;
 use aura_contract::{Decimal, EventKind, Text, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,9 @@ pub struct Entry<'a> {
     /// What it saw of the machine, if its tool ran there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub links: Option<crate::Links>,
+    /// What probes answered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<Answer>,
     /// The digest of the contract that decided.
     pub contract: Cow<'a, str>,
     /// That contract's semantics version.

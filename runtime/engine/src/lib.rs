@@ -67,6 +67,7 @@ mod host;
 mod intake;
 mod journaled;
 pub mod ledger;
+mod probing;
 mod state;
 mod store;
 mod submission;
@@ -83,6 +84,7 @@ pub use self::decision::{Decision, Reason};
 pub use self::engine::{Circumstances, Engine, Options};
 pub use self::error::{EngineError, LoadError, StoreError};
 pub use self::files::Links;
+pub use self::probing::{Prober, Probing};
 pub use self::store::Store;
 pub use self::submission::{Asking, Recording, Submission, UnseenCall};
 pub use self::views::{

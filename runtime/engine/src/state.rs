@@ -8,9 +8,11 @@ pub(crate) mod key;
 mod monitor;
 pub(crate) mod origins;
 mod table;
+mod workflow;
 
 use aura_contract::monitor::Monitor;
-use aura_contract::selector::NameSet;
+use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::workflow::Marking;
 use aura_contract::{Decimal, Text, Value};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,7 @@ pub(crate) struct Scope {
     /// How many calls hold each `once per` value.
     spent: Table<u64>,
     flows: Table<FlowState>,
+    marking: Table<Marking>,
     /// How many calls run, of each node that a flow names.
     busy: Table<u64>,
     /// The set of origins of each string and number.
@@ -72,8 +75,28 @@ pub(crate) struct Head {
     gained: Vec<u64>,
     /// Whether an `end` was denied, and neither a call nor a user message has come since.
     pub end_denied: bool,
+    /// The order of the event at which the workflow's present run began.
+    pub run_began: u64,
+    pub stirs: Stirs,
     messages: u64,
     cancellations: Cancellations,
+}
+
+/// When calls last started or finished, which outdates the answers of probes.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Stirs {
+    latest: u64,
+    /// The node of that call, if it ran probes itself. Such calls do not outdate one another, or none would ever pass.
+    prober: Option<NodeId>,
+    /// The latest of any other kind.
+    other: u64,
+}
+
+impl Stirs {
+    /// A value that changes with whatever could outdate the answers for a call of the node.
+    pub fn stamp(self, node: NodeId) -> u64 {
+        if self.prober == Some(node) { self.other } else { self.latest }
+    }
 }
 
 /// What a session was opened with.
@@ -95,6 +118,12 @@ impl Head {
     /// The order of the latest event.
     pub fn order(&self) -> u64 {
         self.order
+    }
+
+    /// The latest event was the start or finish of a call, which ran probes if its node is given.
+    pub fn stir(&mut self, prober: Option<NodeId>) {
+        let other = if prober == self.stirs.prober { self.stirs.other } else { self.stirs.latest };
+        self.stirs = Stirs { latest: self.order, prober, other };
     }
 
     /// The session gains the labels by the latest event.
@@ -183,6 +212,7 @@ impl Scope {
         let rows = self.rows.as_deref();
         self.spent.clear(Space::Spent.at(rows))?;
         self.flows.clear(Space::Flows.at(rows))?;
+        self.marking.clear(Space::Workflow.at(rows))?;
         self.origins.clear(Space::Origins.at(rows))?;
         self.written.clear(Space::Written.at(rows))?;
         self.messages.clear(Space::Messages.at(rows))?;
@@ -190,6 +220,7 @@ impl Scope {
         self.postings.clear(Space::Postings.at(rows))?;
         let Head { order, clock, events, context_fits, cancellations, .. } = self.head;
         self.head = Head { order, clock, events, context_fits, cancellations, ..Head::default() };
+        self.head.stir(None);
         Ok(())
     }
 }

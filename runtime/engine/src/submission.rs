@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Circumstances;
+use crate::{Circumstances, Probing};
 
 /// How to treat one event.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,6 +24,8 @@ pub struct Submission<'a> {
     /// Where a result comes from, should the session have no call of its id. It then still gets no decision, but
     /// taints as that call's error would.
     pub unseen: Option<&'a UnseenCall<'a>>,
+    /// Where the answers of probes come from.
+    pub probes: Probing<'a>,
 }
 
 /// A call whose result has reached the model unchecked.

@@ -8,6 +8,7 @@ mod explain;
 mod record;
 mod result;
 pub(crate) mod standing;
+mod workflow;
 
 use aura_contract::event::Mode;
 use aura_contract::limits::MAX_EVENT_BYTES;
@@ -18,11 +19,12 @@ use self::record::OnTrap;
 use crate::contract::plan::{Plan, decode_context};
 use crate::error::Stored;
 use crate::files::{Files, Links, Sight};
-use crate::host::{Host, Worker};
+use crate::host::{Host, Probes, Worker};
 use crate::ledger::{Entry, Fate, Input, Outcome};
+use crate::probing::Inquiry;
 use crate::state::calls::Orders;
 use crate::state::{Facts, Scope};
-use crate::{Circumstances, Decision, Reason, Recording, Submission};
+use crate::{Circumstances, Decision, Probing, Reason, Recording, Submission};
 
 /// Something to apply to a session.
 #[derive(Clone, Copy)]
@@ -36,6 +38,8 @@ pub(crate) struct Request<'a> {
     pub files: Files<'a>,
     /// What came of it under another version of the policy. It is then applied, not decided.
     pub recorded: Option<&'a Outcome>,
+    /// The [`Inquiry::stamp`] from before its probes were run. Under another, it leaves no trace.
+    pub stamp: Option<u64>,
 }
 
 /// What came of a request.
@@ -50,13 +54,15 @@ pub(crate) struct Consequence {
     pub gained: NameSet,
     pub cleared: NameSet,
     pub links: Option<Box<Links>>,
+    /// Present if a rule called a probe.
+    pub inquiry: Option<Box<Inquiry>>,
 }
 
 impl<'a> Request<'a> {
     #[inline]
     pub fn live(session: &'a str, event: Option<&'a EventKind<'a>>, submission: &Submission<'a>) -> Self {
         let files = Files::live(submission.circumstances.local_files);
-        Self { session, event, submission: *submission, granted: &[], files, recorded: None }
+        Self { session, event, submission: *submission, granted: &[], files, recorded: None, stamp: None }
     }
 
     pub fn recorded(entry: &'a Entry<'a>) -> Self {
@@ -65,10 +71,18 @@ impl<'a> Request<'a> {
         Self {
             session: &entry.session,
             event: if let Input::Event(event) = &entry.input { Some(event) } else { None },
-            submission: Submission { circumstances, owner, max_running, unseen, ..Submission::default() },
+            submission: Submission {
+                circumstances,
+                owner,
+                max_running,
+                unseen,
+                probes: Probing::Given(&entry.probes),
+                ..Submission::default()
+            },
             granted: &[],
             files: Files::of(entry),
             recorded: Some(&entry.outcome),
+            stamp: None,
         }
     }
 
@@ -129,6 +143,7 @@ pub(crate) fn apply(
     worker.refuel(1);
     worker.host().subject.now = now;
     worker.host().sight = Sight::new(request.files);
+    worker.host().probes = Probes::new(request.submission.probes.answers());
     worker.host().scopes.swap(session, shared.as_deref_mut());
     let mut transition = Transition { plan, worker, request, consequence: Consequence::default() };
     let decision = transition.dispatch();
@@ -137,7 +152,8 @@ pub(crate) fn apply(
     worker.host().clear();
     let links = worker.host().sight.take().map(|sight| Box::new(sight.links));
     let mut decision = decision?;
-    let is_held = decision.as_ref().is_some_and(|decision| !decision.awaited.is_empty());
+    let is_held = decision.as_ref().is_some_and(|decision| !decision.awaited.is_empty())
+        || consequence.inquiry.as_ref().is_some_and(|inquiry| inquiry.is_stale);
     let is_recorded = request.submission.recording != Recording::Never && !is_held;
     if !is_recorded {
         (session.head.opened, session.head.end_denied) = (was_open, end_denied);
@@ -184,7 +200,7 @@ impl Transition<'_> {
             self.session().hear(text)?;
         }
         if std::mem::take(&mut self.session().head.end_denied) {
-            self.session().restart_flows(&plan.of(NodeId::END).flows)?;
+            self.restart()?;
         }
         Ok(())
     }
@@ -198,6 +214,26 @@ impl Transition<'_> {
         self.consequence.cleared = self.session().head.labels;
         let monitors = &self.plan.manifest.monitors;
         self.session().start_over(monitors)
+    }
+
+    /// Returns the workflow and the flows that name `end` to `start`.
+    fn restart(&mut self) -> Stored<()> {
+        let end = self.plan.of(NodeId::END);
+        if end.is_step {
+            self.session().restart_workflow()?;
+        }
+        self.session().restart_flows(&end.flows)
+    }
+
+    /// Notes what the code that has just run asked of probes, and says whether their answers are outdated.
+    fn inquire(&mut self, call_of: Option<NodeId>) -> bool {
+        let host = self.worker.host();
+        let Some(probes) = host.probes.as_mut().filter(|probes| probes.were_called()) else { return false };
+        let stamp = call_of.map_or(0, |node| host.scopes.session.head.stirs.stamp(node));
+        let wanted = std::mem::take(&mut probes.wanted);
+        let is_stale = self.request.stamp.is_some_and(|then| then != stamp) && !self.is_forced();
+        self.consequence.inquiry = Some(Box::new(Inquiry { wanted, stamp, is_stale }));
+        is_stale
     }
 
     /// Gives the event its place in the order of events.

@@ -68,6 +68,8 @@ pub struct Snapshot {
     pub running: Vec<RunningCall>,
     /// One for each of the manifest's flows.
     pub flows: Vec<FlowView>,
+    /// The steps that the workflow and all flows would take now, guards aside.
+    pub open_steps: Vec<Text>,
     /// The history queries that have a value for each key: the session's own, then those across sessions.
     pub budgets: Vec<BudgetView>,
 }
@@ -149,12 +151,14 @@ impl Snapshot {
                 position: Text::new(standing.position_name(plan)),
                 status: standing.status,
                 uses: (0..).zip(&flow.edges).map(|(edge, _)| state.uses(edge)).collect(),
-                open_steps: standing::open_steps(plan, scope, &[index], None)?,
+                open_steps: standing::open_steps(plan, scope, &[index], false, None)?,
             })
         });
         let (flows, running, budgets) =
             (flows.collect::<Stored<_>>()?, running(plan, scope)?, budgets(plan, scope, false, at)?);
-        Ok(Self { events: scope.head.events, at, context, cwd, labels, running, flows, budgets })
+        let all: Vec<_> = (0..plan.manifest.flows.len() as u32).collect();
+        let open_steps = standing::open_steps(plan, scope, &all, true, None)?;
+        Ok(Self { events: scope.head.events, at, context, cwd, labels, running, flows, open_steps, budgets })
     }
 }
 

@@ -53,7 +53,7 @@ impl<'t> Player<'t> {
         let event = self.event(&mut session).map(|kind| Event { session: session.name.into(), kind });
         self.sessions[position] = session;
         let may_ask = matches!(event, Some(Event { kind: EventKind::Call { .. } | EventKind::End, .. }));
-        Step { at: Some(self.now), event, approved: may_ask && self.dice.percent(85), expect: None }
+        Step { at: Some(self.now), event, approved: may_ask && self.dice.percent(85), ..Step::default() }
     }
 
     /// Time mostly stands still. When it jumps, it often lands on the edge of a window, or just past it.

@@ -27,8 +27,14 @@ pub fn node(shared: &mut Shared, id: NodeId) -> (Phases, Vec<manifest::Rule>) {
     };
     let phases = Phases {
         call: phase(&|this| this.decide_call(id, node)),
-        result: phase(&|this| node.clauses.iter().for_each(|clause| this.on_result(clause))),
-        error: phase(&|this| node.clauses.iter().for_each(|clause| this.on_tool_error(clause))),
+        result: phase(&|this| {
+            node.clauses.iter().for_each(|clause| this.on_result(clause));
+            this.rewrites(node, Expr::clone);
+        }),
+        error: phase(&|this| {
+            node.clauses.iter().for_each(|clause| this.on_tool_error(clause));
+            this.rewrites(node, Expr::on_tool_error);
+        }),
     };
     (phases, rules.into_values().collect())
 }
@@ -42,6 +48,7 @@ impl Emitter<'_, '_> {
             }
         }
         self.flows(id);
+        self.workflow(id);
         let mut once_clauses = 0..;
         for clause in &node.clauses {
             match &clause.kind {
@@ -59,7 +66,7 @@ impl Emitter<'_, '_> {
     fn on_result(&mut self, clause: &Clause) {
         match &clause.kind {
             ClauseKind::Ensure(rule) => self.obligation(clause, RuleKind::Ensure, rule),
-            ClauseKind::Taints { label, condition } => self.taint(clause, *label, condition),
+            ClauseKind::Taints { label, condition } => self.precaution(clause, condition, Import::Taint, *label),
             ClauseKind::Clears { label, condition } => {
                 self.grant(clause, condition, |this| this.call_at(Import::Clear, *label));
             }
@@ -74,7 +81,7 @@ impl Emitter<'_, '_> {
 
     fn on_tool_error(&mut self, clause: &Clause) {
         if let ClauseKind::Taints { label, condition } = &clause.kind {
-            self.taint(clause, *label, &condition.on_tool_error());
+            self.precaution(clause, &condition.on_tool_error(), Import::Taint, *label);
         }
     }
 
@@ -129,10 +136,21 @@ impl Emitter<'_, '_> {
         });
     }
 
-    fn taint(&mut self, clause: &Clause, label: usize, condition: &Expr) {
+    fn rewrites(&mut self, node: &Node, adapt: fn(&Expr) -> Expr) {
+        let conditions = node.clauses.iter().filter_map(|clause| match &clause.kind {
+            ClauseKind::Rewrite { condition, .. } => Some((clause, condition)),
+            _ => None,
+        });
+        for (position, (clause, condition)) in conditions.enumerate() {
+            self.precaution(clause, &adapt(condition), Import::Rewrite, position);
+        }
+    }
+
+    /// A `taints`, `drops` or `masks`, which is reported unless its condition is false.
+    fn precaution(&mut self, clause: &Clause, condition: &Expr, report: Import, position: usize) {
         self.applying(clause, |this| {
             this.true_unless_false(condition, |_| {});
-            this.only_if(|this| this.call_at(Import::Taint, label));
+            this.only_if(|this| this.call_at(report, position));
         });
     }
 

@@ -174,6 +174,13 @@ impl Emitter<'_, '_> {
                 let cast = self.shared.tables.casts.position(shape);
                 self.call_at(Import::Cast, cast);
             }
+            ExprKind::Probe(probe, operands) => {
+                self.list(operands);
+                self.check_handle();
+                let probe = self.shared.tables.probes.position(probe);
+                self.reads(|reads| _ = reads.probes.insert(probe));
+                self.call_at(Import::Probe, probe);
+            }
             ExprKind::Matches(text, pattern) => {
                 self.value(text, Form::Handle);
                 let pattern = self.shared.tables.patterns.position(pattern);

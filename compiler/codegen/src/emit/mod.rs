@@ -16,12 +16,14 @@ mod flows;
 mod history;
 mod lists;
 mod numbers;
+mod workflow;
 
 use std::collections::HashMap;
 
 use aura_contract::abi::{self, Import};
 use aura_contract::manifest::{Reads, Rule, RuleKind};
 use aura_contract::shape::RecordShape;
+use aura_contract::workflow::Machine;
 use aura_contract::{Builtin, Text};
 use aura_ir::expr::Variable;
 use aura_ir::{Expr, ExprKind, Policy, SourceFiles, Span};
@@ -41,6 +43,7 @@ pub struct Shared<'p> {
     policy: &'p Policy,
     sources: &'p SourceFiles,
     arrivals: Arrivals,
+    pub workflow: Option<Machine>,
     pub imports: IndexSet<Host>,
     pub tables: Tables,
     pub plan: Plan,
@@ -49,7 +52,8 @@ pub struct Shared<'p> {
 impl<'p> Shared<'p> {
     pub fn new(policy: &'p Policy, sources: &'p SourceFiles) -> Self {
         let (imports, tables, plan) = Default::default();
-        Self { policy, sources, arrivals: Arrivals::of(policy), imports, tables, plan }
+        let workflow = policy.workflow.as_ref().map(|workflow| workflow.machine(|span| sources.one_line(span)));
+        Self { policy, sources, arrivals: Arrivals::of(policy), workflow, imports, tables, plan }
     }
 }
 

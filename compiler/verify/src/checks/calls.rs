@@ -96,7 +96,10 @@ impl<'a> Calls<'a> {
             let expr = match &clause.kind {
                 ClauseKind::Is { condition: expr, .. } | ClauseKind::Once { value: expr, .. } => expr,
                 ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => &rule.condition,
-                ClauseKind::Taints { .. } | ClauseKind::Vouches { .. } | ClauseKind::Clears { .. } => return None,
+                ClauseKind::Taints { .. }
+                | ClauseKind::Vouches { .. }
+                | ClauseKind::Clears { .. }
+                | ClauseKind::Rewrite { .. } => return None,
             };
             Some(Gate { clause, when: self.when(&clause.applies), expr }).filter(|gate| !is_literal(&gate.when, false))
         };
@@ -180,5 +183,7 @@ pub(super) fn is_literal(expr: &Expr, value: bool) -> bool {
 /// Whether `expr` reads nothing that events change.
 pub(super) fn is_timeless(expr: &Expr) -> bool {
     !expr.reads_source(&|_| true)
-        && !expr.mentions(&|expr| matches!(expr.kind, ExprKind::Now | ExprKind::Tainted(_) | ExprKind::From(..)))
+        && !expr.mentions(&|expr| {
+            matches!(expr.kind, ExprKind::Now | ExprKind::Probe(..) | ExprKind::Tainted(_) | ExprKind::From(..))
+        })
 }

@@ -211,6 +211,7 @@ impl<'a> Lister<'a, '_> {
             ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => {
                 format!("rule {}", quoted(&rule.name))
             }
+            ClauseKind::Rewrite { .. } => "rewrite".into(),
             ClauseKind::Once { .. } => "clause `once per`".into(),
             ClauseKind::Is { effect, .. } => about("is @", &policy.effects[*effect]),
             ClauseKind::Taints { label, .. } => about("taints ", &policy.labels[*label]),

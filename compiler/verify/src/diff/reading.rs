@@ -45,6 +45,7 @@ pub(super) fn restate(policy: &mut Policy, distortions: &Distortions) -> Option<
             let expressions = match &mut clause.kind {
                 ClauseKind::Is { condition: expr, .. }
                 | ClauseKind::Taints { condition: expr, .. }
+                | ClauseKind::Rewrite { condition: expr, .. }
                 | ClauseKind::Clears { condition: expr, .. }
                 | ClauseKind::Once { value: expr, .. } => vec![expr],
                 ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => {

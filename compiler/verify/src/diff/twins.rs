@@ -231,6 +231,7 @@ impl<'a> Twins<'a> {
             ClauseKind::Ensure(_) => "ensure".into(),
             ClauseKind::Taints { .. } => "taints".into(),
             ClauseKind::Clears { .. } => "clears".into(),
+            ClauseKind::Rewrite { rewrite, .. } => format!("{rewrite:?}"),
             ClauseKind::Vouches { value, .. } => {
                 meaning.reads.extend(value.reads_result().then_some(State::Suspects));
                 "vouches".into()

@@ -164,6 +164,16 @@ impl Rules<'_> {
             }
             ExprKind::Folder => Evaluated::sure(world.folder(scope.call)),
             ExprKind::Now => Evaluated::sure(world.time(world.get(Attribute::Clock, scope.moment))),
+            ExprKind::Probe(probe, operands) => {
+                let mut place = Place::new(Root::Opaque(format!("{probe:?}").into()), scope.moment);
+                let operands: Vec<_> = operands.iter().map(evaluate).collect();
+                place.path.extend(operands.iter().map(|operand| world.token(&operand.value)));
+                let fails = Term::any(operands.iter().map(|operand| operand.fails));
+                Evaluated {
+                    value: world.load(&place, &expr.ty),
+                    fails: fails | world.holds_kind(&place, Kind::Unreadable),
+                }
+            }
             ExprKind::Approved => bool(self.is_approved(scope.call)),
             ExprKind::Tainted(label) => bool(self.is_tainted(*label, scope)),
             ExprKind::Variable(variable) => {
@@ -308,8 +318,10 @@ impl Rules<'_> {
         let is_own = mentions(|kind| matches!(kind, ExprKind::Tainted(_) | ExprKind::From(..) | ExprKind::Approved));
         let owner = (is_own || expr.reads_source(&has_effects)).then_some(self.position);
         let reads_files = mentions(|kind| matches!(kind, ExprKind::Call(Builtin::Path, _)));
-        let reads_moment =
-            is_own || reads_files || expr.reads_source(&|_| true) || mentions(|kind| matches!(kind, ExprKind::Now));
+        let reads_moment = is_own
+            || reads_files
+            || expr.reads_source(&|_| true)
+            || mentions(|kind| matches!(kind, ExprKind::Now | ExprKind::Probe(..)));
         Spelling {
             text: format!("{owner:?} {} {}", self.side.reading, self.policy.canonical(expr, &free)),
             free,

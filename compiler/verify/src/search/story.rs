@@ -98,7 +98,7 @@ fn spans(side: &Side<'_>, tool: Tool, step: &Step<'static>) -> Vec<Label> {
             ClauseKind::Taints { .. } => "the answer can taint the session".into(),
             ClauseKind::Vouches { .. } => "the answer can vouch for this".into(),
             ClauseKind::Clears { .. } => "the answer can clear the label".into(),
-            ClauseKind::Is { .. } => return None,
+            ClauseKind::Is { .. } | ClauseKind::Rewrite { .. } => return None,
         };
         Some(label(clause.span, text))
     });

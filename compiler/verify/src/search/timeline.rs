@@ -182,7 +182,7 @@ impl Writer<'_> {
 
     fn push(&mut self, session: &str, kind: Option<EventKind<'static>>, at: Option<Decimal>) {
         let event = kind.map(|kind| Event { session: session.to_owned().into(), kind });
-        self.steps.push(Step { at, event, approved: true, expect: None });
+        self.steps.push(Step { at, event, approved: true, ..Step::default() });
     }
 
     /// The session's name, after opening it if it is new.

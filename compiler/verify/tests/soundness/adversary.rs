@@ -62,7 +62,7 @@ pub fn play(policy: &Policy, rng: &mut Rng, length: usize) -> Vec<Step<'static>>
         {
             adversary.unanswered.push((session.to_string(), id.to_string()));
         }
-        Step { at: Some(now), event, approved: true, expect: None }
+        Step { at: Some(now), event, approved: true, ..Step::default() }
     };
     (0..length).map(step).collect()
 }

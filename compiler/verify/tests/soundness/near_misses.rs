@@ -47,7 +47,7 @@ fn session(script: &str) -> Vec<Step<'_>> {
             }
         };
         let event = kind.map(|kind| Event { session: session.into(), kind });
-        steps.push(Step { at: Some(now), event, approved: true, expect: None });
+        steps.push(Step { at: Some(now), event, approved: true, ..Step::default() });
     }
     steps
 }

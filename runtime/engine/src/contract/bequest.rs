@@ -10,6 +10,7 @@ use aura_contract::selector::{NameSet, NodeId, Which, glob_matches};
 use aura_contract::{Decimal, EventKind, Text};
 use serde::{Deserialize, Serialize};
 
+use super::layout;
 use super::plan::Plan;
 use crate::ledger::{Entry, Fate, Input};
 
@@ -69,6 +70,8 @@ pub(crate) struct Bequest<'a> {
     pub may_be_reset: Vec<bool>,
     /// For each new flow, the old one that stands in the same place.
     pub flows: Vec<Option<FlowBequest>>,
+    /// Whether both have the same workflow, so that a run goes on where it is.
+    pub keeps_workflow: bool,
     /// In words, whatever the new version would need the pruned entries for.
     pub gaps: Vec<String>,
 }
@@ -95,10 +98,18 @@ pub(crate) fn rename(set: NameSet, old: &[Text], new: &[Text]) -> NameSet {
 
 impl<'a> Bequest<'a> {
     pub fn new(old: &'a Plan, new: &'a Plan, pruned: &Pruned, now: Decimal) -> Self {
-        let mut bequest =
-            Self { old, new, monitors: Vec::new(), may_be_reset: Vec::new(), flows: Vec::new(), gaps: Vec::new() };
+        let mut bequest = Self {
+            old,
+            new,
+            monitors: Vec::new(),
+            may_be_reset: Vec::new(),
+            flows: Vec::new(),
+            keeps_workflow: false,
+            gaps: Vec::new(),
+        };
         bequest.match_monitors(pruned, now);
         bequest.match_flows(pruned);
+        bequest.match_workflow(pruned);
         bequest.check_clauses(pruned);
         bequest
     }
@@ -154,6 +165,17 @@ impl<'a> Bequest<'a> {
                 self.gaps.push(flow.name.as_ref().map_or("the flow".to_owned(), |name| format!("the flow `{name}`")));
             }
             self.flows.push(bequest);
+        }
+    }
+
+    fn match_workflow(&mut self, pruned: &Pruned) {
+        let (old, new) = (self.old, self.new);
+        let Some(workflow) = layout::workflow(&new.manifest) else { return };
+        self.keeps_workflow = layout::workflow(&old.manifest).as_ref() == Some(&workflow)
+            && workflow.steps.iter().all(|(node, _)| old.node(*node).name == new.node(*node).name);
+        let is_step = |tool: &Text| new.route(tool).is_some_and(|node| new.of(node).is_step);
+        if !self.keeps_workflow && pruned.tools.iter().any(is_step) {
+            self.gaps.push("the workflow".to_owned());
         }
     }
 

@@ -4,6 +4,7 @@
 //! is.
 
 use aura_contract::Manifest;
+use aura_contract::workflow::{Edge, Workflow};
 
 pub(super) fn digest(manifest: &Manifest) -> serde_json::Result<blake3::Hash> {
     let nodes: Vec<_> = manifest
@@ -28,6 +29,23 @@ pub(super) fn digest(manifest: &Manifest) -> serde_json::Result<blake3::Hash> {
         .map(|monitor| (&monitor.digest, &monitor.source, monitor.keys, monitor.aggregate))
         .collect();
     let history = (&manifest.selectors, monitors, manifest.reads_user_origin, manifest.guards_laundering);
-    let layout = (manifest.semantics, &manifest.context, names, nodes, &manifest.other_tools, flows, history);
+    let layout = (
+        manifest.semantics,
+        &manifest.context,
+        names,
+        nodes,
+        &manifest.other_tools,
+        flows,
+        workflow(manifest),
+        history,
+    );
     Ok(blake3::hash(&serde_json::to_vec(&layout)?))
+}
+
+/// The workflow, less its guards and the sizes of its bounds. Where this is the same, so is the meaning of a marking.
+pub(super) fn workflow(manifest: &Manifest) -> Option<Workflow> {
+    let workflow = manifest.workflow.as_ref()?;
+    let edge = |edge: &Edge| Edge { at_most: edge.at_most.map(|_| 0), guard: None, ..edge.clone() };
+    let (edges, max_steps) = (workflow.edges.iter().map(edge).collect(), workflow.max_steps.map(|_| 0));
+    Some(Workflow { steps: workflow.steps.clone(), edges, max_steps })
 }

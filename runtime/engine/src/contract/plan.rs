@@ -2,11 +2,12 @@
 //!
 //! INVARIANT: the manifest has been validated, and every [`NodeId`] here is one of its nodes.
 
-use aura_contract::manifest::{Node, NodeKind, Signature};
+use aura_contract::manifest::{Node, NodeKind, RuleKind, Signature};
 use aura_contract::monitor::{CallState, Events};
 use aura_contract::selector::{NameSet, NodeId, Which};
 use aura_contract::shape::{MisfitError, RecordShape};
-use aura_contract::{Manifest, Shape, Text, Value};
+use aura_contract::workflow::Machine;
+use aura_contract::{EventKind, Manifest, Shape, Text, Value};
 use foldhash::{HashMap, HashSet};
 
 use crate::LoadError;
@@ -25,6 +26,9 @@ pub(crate) struct Plan {
     pub shares: bool,
     /// The context of a session that never opened, and whether that fits the declaration.
     pub empty_context: (Value, bool),
+    pub workflow: Option<Machine>,
+    /// Whether some `ensure` calls a probe.
+    probes_results: bool,
 }
 
 /// What one node's calls do to the state.
@@ -35,6 +39,10 @@ pub(crate) struct NodePlan {
     pub on_failure: Vec<Hook>,
     /// The flows that name the node, in order.
     pub flows: Vec<u32>,
+    /// Whether the workflow governs it.
+    pub is_step: bool,
+    /// Whether a rule on its calls runs a probe.
+    probes_calls: bool,
     /// Whether its events read or write state that sessions share.
     pub shares: bool,
     /// Whether code reads a call's arguments when it finishes.
@@ -78,6 +86,8 @@ impl Plan {
         let empty_context = decode_context(&manifest.context, "{}");
         let nodes = manifest.nodes.iter().map(|_| NodePlan::default()).collect();
         let mut plan = Self {
+            workflow: manifest.workflow.clone().map(Machine::new),
+            probes_results: false,
             manifest,
             nodes,
             tools,
@@ -135,11 +145,17 @@ impl Plan {
 
     fn summarise(&mut self) {
         let records = |hooks: &[Hook]| hooks.iter().any(|hook| hook.action == Action::Record);
-        for (plan, node) in self.nodes.iter_mut().zip(&self.manifest.nodes) {
+        for ((plan, node), id) in self.nodes.iter_mut().zip(&self.manifest.nodes).zip(0..) {
+            plan.is_step = self.workflow.as_ref().is_some_and(|machine| machine.governs(NodeId(id)));
+            for rule in node.rules.iter().filter(|rule| !rule.reads.probes.is_empty()) {
+                *if rule.kind == RuleKind::Ensure { &mut self.probes_results } else { &mut plan.probes_calls } = true;
+            }
             plan.shares |= node.reads_across_sessions || node.once.iter().any(|once| once.across_sessions);
             plan.reads_result = node.has_result_clauses || records(&plan.on_success);
             plan.keeps_arguments = plan.reads_result || records(&plan.on_failure);
             plan.keeps_details = plan.keeps_arguments
+                || plan.is_step
+                || plan.probes_calls
                 || node.kind == NodeKind::Other
                 || !plan.on_success.is_empty()
                 || !plan.on_failure.is_empty();
@@ -153,6 +169,17 @@ impl Plan {
             let (other, declared) = self.other.as_ref()?;
             (!declared.contains(&tool.to_lowercase())).then_some(*other)
         })
+    }
+
+    /// Whether the decision on the event may need a probe.
+    pub fn may_probe(&self, event: &EventKind<'_>) -> bool {
+        match event {
+            _ if self.manifest.probes.is_empty() => false,
+            EventKind::Call { tool, .. } => self.route(tool).is_some_and(|node| self.of(node).probes_calls),
+            EventKind::End => self.of(NodeId::END).probes_calls,
+            EventKind::Result { error, .. } => self.probes_results && !error,
+            _ => false,
+        }
     }
 
     /// Whether a node names the tool outright.

@@ -26,6 +26,11 @@ pub(super) fn manifest(manifest: &Manifest) -> Result<(), LoadError> {
     }
     let mut edges = manifest.flows.iter().flat_map(|flow| &flow.edges);
     check(edges.all(|edge| edge.from.is_none_or(exists) && exists(edge.to)), "a flow names a missing node")?;
+    if let Some(workflow) = &manifest.workflow {
+        let ends = workflow.edges.iter().flat_map(|edge| edge.from.iter().chain([&edge.to]));
+        let mut named = workflow.steps.iter().map(|(node, _)| node).chain(ends);
+        check(named.all(|node| exists(*node)), "the workflow names a missing node")?;
+    }
     let mut members = manifest.selectors.iter().flat_map(|selector| &selector.members);
     check(members.all(|(node, _)| exists(*node)), "a selector names a missing node")?;
     for monitor in &manifest.monitors {

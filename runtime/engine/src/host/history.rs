@@ -183,6 +183,12 @@ impl Host {
         Ok(())
     }
 
+    pub(super) fn rewrite(&mut self, rewrite: i32) -> Result<(), Stop> {
+        self.budget.charge(budget::HANDLE)?;
+        self.staged.rewrites.push(position(&self.node()?.rewrites, rewrite)?);
+        Ok(())
+    }
+
     pub(super) fn clear_label(&mut self, label: i32) -> Result<(), Stop> {
         self.staged.clears = self.staged.clears.union(self.label(label)?);
         Ok(())

@@ -41,6 +41,8 @@ pub(crate) struct Details {
     pub elements: Vec<(u32, u64)>,
     /// The `once per` values that a tool error gives back.
     pub retryable: Vec<Spending>,
+    /// Whether the decision on it used a probe.
+    pub was_probed: bool,
 }
 
 /// An event's order in its session and, if it touches the shared state, among the events that do.

@@ -52,6 +52,11 @@ impl Scope {
             self.open(Facts { context, ..facts }, fits)?;
         }
         self.inherit_flows(old, bequest)?;
+        self.head.run_began = if bequest.keeps_workflow { old.head.run_began } else { order };
+        if bequest.keeps_workflow {
+            let marking = old.marking()?.into_owned();
+            self.change_marking(|heir| *heir = marking)?;
+        }
         for (id, call) in old.all_cancelled()? {
             self.add_cancelled(&id, convert(call, bequest), bequest.new)?;
         }

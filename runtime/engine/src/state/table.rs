@@ -56,6 +56,7 @@ pub(crate) enum Space {
     Buckets = 13,
     Elements = 14,
     Postings = 15,
+    Workflow = 16,
 }
 
 impl Space {

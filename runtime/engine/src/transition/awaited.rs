@@ -2,6 +2,7 @@
 
 use aura_contract::manifest::{Reads, RuleKind};
 use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::workflow::Obstacle;
 
 use super::standing::Standing;
 use crate::contract::plan::Plan;
@@ -22,11 +23,13 @@ pub(super) fn calls(plan: &Plan, node: NodeId, host: &Host) -> Stored<Vec<String
         let rule = &plan.node(node).rules[rule];
         let flow = host.staged.flow_of(index).filter(|_| rule.kind == RuleKind::Flow);
         let standing = flow.map(|flow| Standing::new(plan, session, flow)).transpose()?;
+        let blocking = if rule.kind == RuleKind::Workflow { blocking_steps(plan, node, host)? } else { Vec::new() };
         let mut could_turn = false;
         for ((_, call), is_awaited) in running.iter().zip(&mut is_awaited) {
             let bears_on = match &standing {
                 Some(standing) if standing.is_reached_after(call.node, node) => true,
                 Some(standing) if standing.open_edges(node).next().is_none() => false,
+                _ if call.node.is_some_and(|node| blocking.contains(&node)) => true,
                 _ if rule.kind == RuleKind::Once && may_give_back(call, host) => true,
                 _ => changes(plan, call, &rule.reads, session.head.labels),
             };
@@ -38,6 +41,16 @@ pub(super) fn calls(plan: &Plan, node: NodeId, host: &Host) -> Stored<Vec<String
         }
     }
     Ok(running.into_iter().zip(is_awaited).filter(|(_, is_awaited)| *is_awaited).map(|((id, _), _)| id).collect())
+}
+
+/// The steps whose running calls keep an edge of the workflow to the node closed.
+fn blocking_steps(plan: &Plan, node: NodeId, host: &Host) -> Stored<Vec<NodeId>> {
+    let Some(machine) = &plan.workflow else { return Ok(Vec::new()) };
+    let marking = host.scopes.session.marking()?;
+    let obstacles = machine.incoming(node).iter().filter_map(|edge| machine.obstacle(&marking, *edge));
+    Ok(obstacles
+        .filter_map(|obstacle| if let Obstacle::Running(step) = obstacle { Some(step) } else { None })
+        .collect())
 }
 
 fn may_give_back(call: &Call, host: &Host) -> bool {

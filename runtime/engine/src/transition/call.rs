@@ -66,6 +66,7 @@ impl Transition<'_> {
             self.session().note_written(&key)?;
         }
         self.enter_flows(node)?;
+        self.start_step(node)?;
         let is_read_later =
             plan.of(node).keeps_details || !details.elements.is_empty() || !details.retryable.is_empty();
         // Another version's call may go on to clear a label, which depends on when it started.
@@ -95,8 +96,7 @@ impl Transition<'_> {
                 Some(details) => {
                     self.host().subject.succeed(Value::Null);
                     self.record_finish(NodeId::END, &details, true)?;
-                    let flows = &self.plan.of(NodeId::END).flows;
-                    self.session().restart_flows(flows)?;
+                    self.restart()?;
                 }
                 None => decision = explain::limit(),
             }
@@ -130,6 +130,9 @@ impl Transition<'_> {
     fn examine(&mut self, node: NodeId) -> Stored<Decision> {
         let plan = self.plan;
         if self.worker.run(Export::DecideCall, node.0)? {
+            if self.inquire(Some(node)) {
+                return Ok(explain::limit());
+            }
             let may_wait = self.request.submission.recording == Recording::UnlessAwaiting && !self.is_forced();
             let host = self.host();
             if host.staged.findings.is_empty() {
@@ -193,6 +196,8 @@ impl Transition<'_> {
             return Ok(None);
         }
         details.started = self.advance();
+        details.was_probed = self.consequence.inquiry.is_some();
+        self.session().head.stir(details.was_probed.then_some(node));
         if !hooks.is_empty() {
             details.elements = self.record(hooks, details.started)?;
         }

@@ -8,6 +8,7 @@ use aura_contract::selector::NodeId;
 use aura_contract::shape::MisfitError;
 
 use super::standing::{Standing, open_steps};
+use super::workflow;
 use crate::contract::plan::Plan;
 use crate::error::Stored;
 use crate::host::{Finding, Host};
@@ -48,7 +49,7 @@ pub(super) fn unknown_tool(plan: &Plan, tool: &str) -> Decision {
 pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decision> {
     let rules = &plan.node(node).rules;
     let (mut effects, mut denials, mut asks) = (Vec::new(), Vec::new(), Vec::new());
-    let mut refusing_flows = Vec::new();
+    let (mut refusing_flows, mut workflow_refuses) = (Vec::new(), false);
     for (index, finding) in host.staged.findings.iter().enumerate() {
         let (rule, is_error) = match *finding {
             Finding::Asks(rule) => {
@@ -60,11 +61,16 @@ pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decisio
             Finding::Failed(rule, blamed) => (&rules[blamed.unwrap_or(rule)], true),
         };
         let flow = host.staged.flow_of(index).filter(|_| rule.kind == RuleKind::Flow);
-        let reason = match flow {
+        let mut reason = match flow {
             Some(flow) => {
                 refusing_flows.push(flow);
                 let standing = Standing::new(plan, &host.scopes.session, flow)?;
                 reason(rule, |_| standing.refusal(plan, node, is_error))
+            }
+            None if let Some(machine) = plan.workflow.as_ref().filter(|_| rule.kind == RuleKind::Workflow) => {
+                workflow_refuses = true;
+                let marking = host.scopes.session.marking()?;
+                reason(rule, |_| workflow::refusal(plan, machine, &marking, node, is_error))
             }
             None if is_error => reason(rule, |condition| format!("`{condition}` could not be evaluated.")),
             None if rule.kind == RuleKind::Once => {
@@ -72,6 +78,11 @@ pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decisio
             }
             None => reason(rule, |condition| format!("`{condition}` is false.")),
         };
+        // The author's message speaks of an answer, and would mislead.
+        if let Some((_, probe)) = host.probes.iter().flat_map(|probes| &probes.silent).find(|(at, _)| *at == index) {
+            let name = plan.manifest.probes[*probe].name.escape_debug();
+            reason.message = format!("The probe `{name}` gave no usable answer.");
+        }
         let reasons = if rule.kind == RuleKind::Effect { &mut effects } else { &mut denials };
         if !reasons.contains(&reason) {
             reasons.push(reason);
@@ -80,7 +91,7 @@ pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decisio
     Ok(if !effects.is_empty() {
         Decision { verdict: Verdict::Deny, reasons: effects, ..Decision::ALLOW }
     } else if !denials.is_empty() {
-        let open_steps = open_steps(plan, &host.scopes.session, &refusing_flows, Some(node))?;
+        let open_steps = open_steps(plan, &host.scopes.session, &refusing_flows, workflow_refuses, Some(node))?;
         Decision { verdict: Verdict::Deny, reasons: denials, open_steps, ..Decision::ALLOW }
     } else if !asks.is_empty() {
         Decision { verdict: Verdict::Ask, reasons: asks, ..Decision::ALLOW }

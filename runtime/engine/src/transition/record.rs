@@ -84,6 +84,7 @@ impl Transition<'_> {
     pub(super) fn record_finish(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
         let plan = self.plan;
         self.advance();
+        self.session().head.stir(details.was_probed.then_some(node));
         for (index, number) in &details.elements {
             let Some(monitor) = plan.manifest.monitors.get(*index as usize) else { continue };
             let scope = self.host().scopes.of(monitor.source.across_sessions)?;

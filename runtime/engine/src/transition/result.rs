@@ -149,16 +149,19 @@ impl<'a> Transition<'a> {
         let plan = self.plan;
         let export = if fate == Fate::Delivered { Export::DecideResult } else { Export::PassError };
         let decision = if !plan.node(node).has_result_clauses || self.worker.run(export, node.0)? {
+            self.inquire(None);
             explain::findings(plan, node, self.host())?
         } else {
             // Should the result be delivered all the same, it brings every label that it could, and nothing good.
             let staged = &mut self.host().staged;
             (staged.taints, staged.clears) = (plan.node(node).taints, NameSet::default());
             staged.vouched.clear();
+            staged.rewrites = (0..plan.node(node).rewrites.len()).collect();
             explain::limit()
         };
         let is_passed_on = decision.verdict == Verdict::Allow || self.is_forced();
-        Ok((refusal.unwrap_or(decision), if is_passed_on { fate } else { Fate::Withheld }))
+        let rewrites = self.host().staged.rewrites.iter().map(|at| plan.node(node).rewrites[*at].clone()).collect();
+        Ok((Decision { rewrites, ..refusal.unwrap_or(decision) }, if is_passed_on { fate } else { Fate::Withheld }))
     }
 
     /// Checks the result against its type, and gives it to the subject if any code reads it.
@@ -178,6 +181,7 @@ impl<'a> Transition<'a> {
 
     fn finish(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
         self.record_finish(node, details, succeeded)?;
+        self.finish_step(node, details, succeeded)?;
         let flows = &self.plan.of(node).flows;
         if flows.is_empty() { Ok(()) } else { self.session().finish_in_flows(node, flows, succeeded) }
     }

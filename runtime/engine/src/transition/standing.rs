@@ -10,20 +10,32 @@ use crate::error::Stored;
 use crate::state::Scope;
 use crate::state::flows::Status;
 
-/// The steps out of these flows' positions, but for the denied one, that every flow which names them would take.
-/// Guards see a call's arguments, so they are left out of account.
-pub(crate) fn open_steps(plan: &Plan, session: &Scope, flows: &[u32], denied: Option<NodeId>) -> Stored<Vec<Text>> {
+/// The steps that these flows would take next, and the workflow if `of_workflow`, less the denied one and those that
+/// another of them would refuse. Guards may see a call's arguments, so they are left out of account.
+pub(crate) fn open_steps(
+    plan: &Plan,
+    session: &Scope,
+    flows: &[u32],
+    of_workflow: bool,
+    denied: Option<NodeId>,
+) -> Stored<Vec<Text>> {
+    let mut candidates = Vec::new();
+    for flow in flows {
+        candidates.extend(Standing::new(plan, session, *flow)?.steps());
+    }
+    let machine = plan.workflow.as_ref().filter(|_| of_workflow || !candidates.is_empty());
+    let offered = machine.map(|machine| session.marking().map(|marking| machine.open_steps(&marking)));
+    let offered = offered.transpose()?.unwrap_or_default();
+    candidates.extend(offered.iter().filter(|_| of_workflow));
     let mut seen = HashSet::from_iter(denied);
     let mut steps = Vec::new();
-    for flow in flows {
-        for step in Standing::new(plan, session, *flow)?.steps().filter(|step| seen.insert(*step)) {
-            let mut is_open = true;
-            for other in plan.of(step).flows.iter().filter(|other| *other != flow) {
-                is_open &= Standing::new(plan, session, *other)?.steps().any(|open| open == step);
-            }
-            if is_open {
-                steps.push(plan.node(step).name.clone());
-            }
+    for step in candidates.into_iter().filter(|step| seen.insert(*step)) {
+        let mut is_open = !plan.of(step).is_step || offered.binary_search(&step).is_ok();
+        for flow in &plan.of(step).flows {
+            is_open &= Standing::new(plan, session, *flow)?.steps().any(|open| open == step);
+        }
+        if is_open {
+            steps.push(plan.node(step).name.clone());
         }
     }
     Ok(steps)

@@ -60,7 +60,7 @@ impl Progress {
     fn steps(&mut self, name: &str, entry: &Entry<'_>, aliases: &mut Aliases) -> Vec<Step<'static>> {
         let session = if self.resets == 0 { name.to_owned() } else { format!("{name} (after reset {})", self.resets) };
         let event = |kind| Event { session: session.clone().into(), kind }.into_owned();
-        let step = |event| Step { at: Some(entry.at), event: Some(event), approved: false, expect: None };
+        let step = |event| Step { at: Some(entry.at), event: Some(event), ..Step::default() };
         let Input::Event(sent) = &entry.input else {
             (self.resets, self.has_events) = (self.resets + 1, false);
             let running = std::mem::take(&mut self.running).into_iter();

@@ -1,0 +1,15 @@
+//! What a clause can do to a result before the model sees it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Text;
+
+/// One change to a result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rewrite {
+    /// Removes the field at this path, which is not empty. A path goes through each element of a list.
+    Drop(Vec<Text>),
+    /// Replaces whatever looks like a secret.
+    MaskSecrets,
+}

@@ -1,0 +1,102 @@
+//! Gathering the answers of probes. No probe runs under a lock: a dry run finds what the rules want to know, and the
+//! event is decided once they want nothing more.
+
+use aura_contract::limits::{MAX_EVENT_BYTES, MAX_PROBE_ATTEMPTS, MAX_PROBES_PER_EVENT};
+use aura_contract::probe::{Answer, Probe};
+
+use crate::contract::plan::Plan;
+use crate::transition::{Consequence, Request};
+use crate::{EngineError, Recording, Submission};
+
+/// Runs probes.
+pub trait Prober: std::fmt::Debug + Send + Sync {
+    /// What the probe answers to these arguments, both as JSON, or else why it gave no answer. It blocks.
+    fn answer(&self, probe: &Probe, args: &str) -> Result<String, String>;
+}
+
+/// Where the answers of probes come from. A rule whose probe has no answer fails.
+#[derive(Clone, Copy, Debug)]
+pub enum Probing<'a> {
+    /// From a trace or a ledger. They must never come from the agent.
+    Given(&'a [Answer]),
+    /// From running them.
+    Live(&'a dyn Prober),
+}
+
+impl Default for Probing<'_> {
+    fn default() -> Self {
+        Self::Given(&[])
+    }
+}
+
+impl<'a> Probing<'a> {
+    pub(crate) fn answers(self) -> &'a [Answer] {
+        if let Self::Given(answers) = self { answers } else { &[] }
+    }
+}
+
+/// What the rules of one event asked of probes.
+#[derive(Default)]
+pub(crate) struct Inquiry {
+    /// The position and arguments of each probe that has not been run.
+    pub wanted: Vec<(usize, String)>,
+    /// Changes whenever something happens in the session that could outdate the answers.
+    pub stamp: u64,
+    /// The event left no trace, because its answers were outdated.
+    pub is_stale: bool,
+}
+
+/// Decides the request with the answers that it needs. They are gathered again if other calls start or finish meanwhile,
+/// since a test that ran beside an edit says nothing of that edit.
+pub(crate) fn decide(
+    plan: &Plan,
+    request: &Request<'_>,
+    prober: &dyn Prober,
+    apply: impl Fn(&Request<'_>) -> Result<Consequence, EngineError>,
+) -> Result<Consequence, EngineError> {
+    let with = |answers: &[Answer], recording, stamp| {
+        let submission = Submission { probes: Probing::Given(answers), recording, ..request.submission };
+        apply(&Request { submission, stamp, ..*request })
+    };
+    for _ in 0..MAX_PROBE_ATTEMPTS {
+        let (mut answers, mut stamp) = (Vec::new(), None);
+        while let Some(inquiry) = with(&answers, Recording::Never, None)?.inquiry {
+            stamp = stamp.or(Some(inquiry.stamp));
+            if !gather(plan, prober, inquiry.wanted, &mut answers) {
+                break;
+            }
+        }
+        let consequence = with(&answers, request.submission.recording, stamp)?;
+        if !consequence.inquiry.as_ref().is_some_and(|inquiry| inquiry.is_stale) {
+            return Ok(consequence);
+        }
+    }
+    with(&[], request.submission.recording, None)
+}
+
+/// Adds the answers, and says whether the rules may want more. After one that is missing, the verdict is settled.
+fn gather(plan: &Plan, prober: &dyn Prober, wanted: Vec<(usize, String)>, answers: &mut Vec<Answer>) -> bool {
+    let bytes = |answer: &Answer| answer.args.iter().chain(&answer.answer).map(String::len).sum::<usize>();
+    let is_wanted = !wanted.is_empty();
+    for (position, args) in wanted {
+        let room = MAX_EVENT_BYTES.saturating_sub(answers.iter().map(bytes).sum::<usize>() + args.len());
+        if answers.len() >= MAX_PROBES_PER_EVENT || room == 0 {
+            return false;
+        }
+        let probe = &plan.manifest.probes[position];
+        let (answer, error) = match prober.answer(probe, &args) {
+            Ok(answer) if answer.len() > room => (None, Some("the event's answers are too large".to_owned())),
+            Ok(answer) => {
+                let misfit = probe.result.decode(&answer).err();
+                (Some(answer), misfit.map(|misfit| format!("its answer does not fit its type: {misfit}")))
+            }
+            Err(error) => (None, Some(error)),
+        };
+        let is_silent = error.is_some();
+        answers.push(Answer { probe: probe.name.clone(), args: Some(args), answer, error });
+        if is_silent {
+            return false;
+        }
+    }
+    is_wanted
+}
