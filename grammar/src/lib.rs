@@ -14,6 +14,7 @@ pub mod ast;
 mod boundary;
 mod error;
 mod explain;
+mod format;
 mod keyword;
 mod lexer;
 mod limits;
@@ -23,6 +24,7 @@ mod outline;
 mod piece;
 mod salvage;
 mod span;
+pub mod statement;
 mod token;
 
 lalrpop_util::lalrpop_mod!(
@@ -31,6 +33,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use error::SyntaxError;
+pub use format::{FormatError, format};
 pub use limits::{MAX_DEPTH, MAX_ERRORS, MAX_FILE_BYTES};
 pub use span::Span;
 
@@ -45,12 +48,16 @@ pub struct Parsed {
 
 /// Parses the text of one `.aura` file, going on after errors to find the others.
 pub fn parse(text: &str) -> Parsed {
+    parse_keeping(text, None)
+}
+
+fn parse_keeping<'a>(text: &'a str, pieces: Option<&mut Vec<piece::Piece<'a>>>) -> Parsed {
     if text.len() > MAX_FILE_BYTES {
         return Parsed::refused(vec![limits::file_too_large(text.len())]);
     }
     let lexed = lexer::lex(text);
     let mut parsed =
-        if lexed.errors.len() > MAX_ERRORS { Parsed::refused(lexed.errors) } else { outline::parse(lexed) };
+        if lexed.errors.len() > MAX_ERRORS { Parsed::refused(lexed.errors) } else { outline::parse(lexed, pieces) };
     parsed.errors.sort_by_key(|error| error.span.start);
     if let Some(span) = parsed.errors.get(MAX_ERRORS).map(|error| error.span) {
         parsed.errors.truncate(MAX_ERRORS);

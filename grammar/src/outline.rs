@@ -12,7 +12,8 @@ use crate::piece::{self, Item, Piece, Place};
 use crate::token::{Kind, Token};
 use crate::{MAX_DEPTH, MAX_ERRORS, Parsed, Span, SyntaxError, explain, limits, salvage};
 
-pub(crate) fn parse(Lexed { tokens, docs, errors }: Lexed) -> Parsed {
+/// Adds each piece to `kept`, if there is one.
+pub(crate) fn parse<'a>(Lexed { tokens, docs, errors }: Lexed<'a>, kept: Option<&mut Vec<Piece<'a>>>) -> Parsed {
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
     let mut outline = Outline {
         piece: Piece::new(Place::Declarations),
@@ -23,6 +24,7 @@ pub(crate) fn parse(Lexed { tokens, docs, errors }: Lexed) -> Parsed {
         declarations: Vec::new(),
         docs,
         errors,
+        kept,
     };
     let mut rest = tokens.as_slice();
     while let Some((token, ahead)) = rest.split_first() {
@@ -41,7 +43,7 @@ pub(crate) fn parse(Lexed { tokens, docs, errors }: Lexed) -> Parsed {
     Parsed { file: File { declarations: outline.declarations }, errors: outline.errors }
 }
 
-struct Outline<'a> {
+struct Outline<'a, 'k> {
     piece: Piece<'a>,
     /// The `{` of the body that is being read.
     body: Option<Span>,
@@ -53,9 +55,10 @@ struct Outline<'a> {
     declarations: Vec<Declaration>,
     docs: HashMap<u32, String>,
     errors: Vec<SyntaxError>,
+    kept: Option<&'k mut Vec<Piece<'a>>>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> Outline<'a, '_> {
     fn take(&mut self, mut token: Token<'a>, ahead: &[Token]) {
         match boundary::find(&self.piece, &token, ahead) {
             None => {}
@@ -172,6 +175,9 @@ impl<'a> Outline<'a> {
             None => self.mark_flow_incomplete(),
         }
         self.extend_declaration(span);
+        if let Some(kept) = &mut self.kept {
+            kept.push(piece);
+        }
     }
 
     fn last_declaration(&mut self) -> Option<&mut DeclarationKind> {

@@ -59,7 +59,7 @@ pub(super) fn statement<'a>(tokens: &[Token<'a>]) -> Doc<'a> {
 fn head_length(tokens: &[Token]) -> usize {
     let through = |sign, count| outermost(tokens).filter(|(_, token)| token.is(sign)).nth(count).map(|(at, _)| at + 1);
     let length = match tokens {
-        [first, ..] if first.is_any(&["const", "override", "type", "fn", "let"]) => through("=", 0),
+        [first, ..] if first.is_any(&["const", "override", "type", "fn", "let", "calibration"]) => through("=", 0),
         [_, _, _, claim, ..] if claim.is_any(&["always", "ctl"]) => through(":", 1).or(Some(4)),
         [first, ..] if first.is_any(&["require", "ask", "ensure", "prove"]) => through(":", 0),
         [first, ..] if first.is("once") => Some(2),
@@ -109,7 +109,9 @@ fn choice<'t, 'a>(mut tokens: &'t [Token<'a>]) -> (Doc<'a>, &'t [Token<'a>]) {
         docs.push(arm);
         docs.extend(rest.first().map(before));
         match rest {
-            [otherwise, next, ..] if begins_choice(&rest[1..]) => docs.extend([otherwise.doc(), next.before.or_glue(" ")]),
+            [otherwise, next, ..] if begins_choice(&rest[1..]) => {
+                docs.extend([otherwise.doc(), next.before.or_glue(" ")])
+            }
             _ => {
                 let (value, rest) = led(rest, 1);
                 docs.push(value);
@@ -129,7 +131,8 @@ fn operation<'a>(tokens: &[Token<'a>], level: usize, start: Start) -> Doc<'a> {
         {
             return after_words(&tokens[..1], rest, operation(rest, level, Start::Midline));
         }
-        let is_operator = |at: usize, token: &Token| at > 0 && tokens[at - 1].word.ends_operand && token.is_any(operators);
+        let is_operator =
+            |at: usize, token: &Token| at > 0 && tokens[at - 1].word.ends_operand && token.is_any(operators);
         let cuts: Vec<_> = outermost(tokens).filter(|(at, token)| is_operator(*at, token)).map(|(at, _)| at).collect();
         if !cuts.is_empty() {
             return chain(tokens, &cuts, level, start);

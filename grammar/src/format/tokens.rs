@@ -71,6 +71,7 @@ impl<'a> Tokens<'a> {
                 reader.skip(1);
                 Body { before_open: open.before, lines, before_close }
             });
+            let body = body.or_else(|| state_keys(&mut head));
             declarations.push(Declaration { head, body });
         }
         Ok(Self { declarations, end: reader.gap() })
@@ -102,6 +103,20 @@ impl<'a> Tokens<'a> {
         });
         declarations.chain(comments(&self.end))
     }
+}
+
+/// The keys of `state { … }` are laid out as a body, so the comma that each may have after it is a trailing one.
+fn state_keys<'a>(head: &mut Vec<Token<'a>>) -> Option<Body<'a>> {
+    head.first().filter(|keyword| keyword.is("state"))?;
+    let before_close = head.pop()?.before;
+    let mut inside = head.split_off(2);
+    let before_open = head.pop()?.before;
+    let colons = outermost(&inside).filter(|(_, token)| token.is(":")).map(|(at, _)| at);
+    let starts: Vec<_> = colons.map(|at| if at >= 2 && inside[at - 2].is("input") { at - 2 } else { at - 1 }).collect();
+    let mut lines: Vec<_> = starts.into_iter().rev().map(|start| inside.split_off(start)).collect();
+    lines.reverse();
+    lines.iter_mut().for_each(|line| _ = line.pop_if(|last| last.is(",")));
+    Some(Body { before_open, lines, before_close })
 }
 
 /// Goes through the text in step with its tokens.
@@ -151,7 +166,9 @@ impl<'a> Reader<'a> {
                     comma.before.absorb(before);
                     before = take(&mut comma.before);
                 }
-                Some(operator) if operator.is_any(&["and", "or", "implies", "+"]) => operator.before.absorb(take(&mut before)),
+                Some(operator) if operator.is_any(&["and", "or", "implies", "+"]) => {
+                    operator.before.absorb(take(&mut before))
+                }
                 _ => {}
             }
             if word.class == Class::Close {
