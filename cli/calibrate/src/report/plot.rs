@@ -3,7 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::{Context, Result};
-use plotters::prelude::{BLACK, BLUE, ChartBuilder, Circle, Color, IntoDrawingArea, LineSeries, RED, SVGBackend, WHITE};
+use aura_contract::Decimal;
+use plotters::prelude::{
+    BLACK, BLUE, ChartBuilder, Circle, Color, IntoDrawingArea, LineSeries, RED, SVGBackend, WHITE,
+};
 
 use super::{Finding, Report, share};
 use crate::threshold::Cut;
@@ -51,8 +54,8 @@ impl Report {
                 })
             }
             Finding::HalfWidth { residuals, chosen } => {
-                let missed = |width| rows - residuals.partition_point(|residual| residual <= width);
-                let point = |width| (float(*width), 100.0 * share(missed(width), rows));
+                let missed = |width: &Decimal| rows - residuals.partition_point(|residual| residual <= width);
+                let point = |width: &Decimal| (float(*width), 100.0 * share(missed(width), rows));
                 Some(Plot {
                     risk_name: "Truth outside the interval",
                     price_name: "half-width",
@@ -110,7 +113,8 @@ impl Display for Plot {
         let place = |value: f64, limit: f64, cells: usize| (value / limit * (cells - 1) as f64).round() as usize;
         let mut grid = [[' '; COLUMNS]; LINES];
         grid[place(self.epsilon, top, LINES)] = ['-'; COLUMNS];
-        for (&(price, risk), mark) in self.points.iter().map(|point| (point, '*')).chain(self.chosen.iter().zip(['O'])) {
+        for (&(price, risk), mark) in self.points.iter().map(|point| (point, '*')).chain(self.chosen.iter().zip(['O']))
+        {
             grid[place(risk, top, LINES)][place(price, right, COLUMNS)] = mark;
         }
         writeln!(out, "{}, on these rows (- epsilon, O the choice)", self.risk_name)?;
