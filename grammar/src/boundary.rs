@@ -50,11 +50,15 @@ fn may_end(piece: &Piece) -> bool {
     needs_no_operand(piece) && piece.open.is_empty()
 }
 
-/// Whether the word is a keyword inside the piece, though on a line of its own it could be taken to begin another.
+/// Whether the word belongs to the piece, though on a line of its own it could be taken to begin another.
 fn continues(piece: &Piece, token: &Token, ahead: &[Token]) -> bool {
     use Keyword::*;
-    let is_such = |word| matches!(word, Each | Reads | Writes | Taints | By | Seed | Temperature | Steps);
-    token.word.is_some_and(|word| is_such(word) && piece.is_keyword(word, kind_at(ahead, 0)))
+    match token.word {
+        // Keys need no commas, so any words can follow each other there.
+        Some(_) if piece.head() == Some(State) && !piece.open.is_empty() => true,
+        Some(word @ (Each | Reads | Writes)) => piece.is_keyword(word, kind_at(ahead, 0)),
+        _ => false,
+    }
 }
 
 fn opens_body(piece: &Piece, ahead: &[Token]) -> bool {
@@ -120,6 +124,7 @@ fn cannot_be_name(piece: &Piece, token: &Token, ahead: &[Token]) -> bool {
     let Some(next) = ahead.first() else { return false };
     match (token.word, next.kind, kind_at(ahead, 1)) {
         (_, Kind::Name, Some(Kind::Arrow | Kind::Comma)) if piece.place == Place::Edges => false,
+        _ if piece.in_workflow && matches!(next.word, Some(Fork | Join)) => false,
         (Some(Require | Ask | Ensure), Kind::Name, Some(Kind::Colon))
         | (Some(Let | Const | Override | Type), Kind::Name, Some(Kind::Assign)) => true,
         (Some(Import), Kind::String, _) => piece.head() != Some(Waive),

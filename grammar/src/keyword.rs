@@ -65,14 +65,13 @@ keywords! {
         Retries "retries", Attests "attests", Drops "drops", Masks "masks";
     Continuation: From "from", As "as", Across "across", Since "since", Within "within", Retryable "retryable",
         Prefix "prefix", On "on", At "at", Times "times", Before "before", Excludes "excludes", LeadsTo "leads_to",
-        Until "U";
+        Until "U", Merged "merged", By "by", Steps "steps", Seed "seed", Temperature "temperature";
     Temporal: AllNext "AX", ExistsNext "EX", AllFinally "AF", ExistsFinally "EF", AllGlobally "AG",
         ExistsGlobally "EG";
     Placed: Per "per", Sessions "sessions", Failure "failure", Most "most", Map "map", Always "always",
         Reachable "reachable", Terminates "terminates", Ctl "ctl", All "A", Exists "E", Input "input",
-        Merged "merged", By "by", Except "except", Steps "steps", Fork "fork", Join "join", Pure "pure",
-        Idempotent "idempotent", Compensated "compensated", Decreasing "decreasing", Remote "remote",
-        Deterministic "deterministic", Seed "seed", Temperature "temperature", Secrets "secrets";
+        Except "except", Fork "fork", Join "join", Pure "pure", Idempotent "idempotent", Compensated "compensated",
+        Decreasing "decreasing", Remote "remote", Deterministic "deterministic", Secrets "secrets";
 }
 
 /// What other languages call some of the keywords.

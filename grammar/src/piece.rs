@@ -151,16 +151,14 @@ impl<'a> Piece<'a> {
             (Some(Kind::Keyword(Workflow)), Except | At)
             | (Some(Kind::Keyword(Inferred)), Reads | Writes)
             | (Some(Kind::Keyword(Attests)), Pure | Idempotent | Compensated | Decreasing | Remote | Deterministic)
-            | (Some(Kind::Keyword(Merged | Idempotent | Compensated)), By)
+            | (Some(Kind::Keyword(Merged | Compensated)), By)
             | (Some(Kind::Keyword(Masks)), Secrets) => true,
             (Some(Kind::Keyword(At)), Most) => self.place == Place::Edges || head == Some(Workflow),
             (None, Fork | Join) | (Some(Kind::Arrow | Kind::Comma), Each) => {
                 self.place == Place::Edges && self.in_workflow && before_name
             }
-            (_, Steps) => head == Some(Workflow) && self.after_operand,
-            (_, Seed | Temperature) => head == Some(Attests) && self.after_operand,
             (Some(Kind::OpenBrace | Kind::Comma), Input) => head == Some(State) && before_name,
-            (_, Input | Merged | Taints) => head == Some(State) && self.after_operand && before_name,
+            (_, Input | Taints) => head == Some(State) && self.after_operand && before_name,
             (Some(Kind::Colon), Always | Reachable | Terminates | Ctl) => head == Some(Prove) && self.tokens.len() == 3,
             (_, Node) => self.only_effects,
             (_, Map) => self.in_types() && next == Some(Kind::OpenBracket),

@@ -9,8 +9,8 @@ use aura_contract::event::{Mode, rule};
 use aura_contract::manifest::Assurance;
 use aura_contract::trace::{Expectation, Step};
 use aura_contract::{Event, EventKind, Ruling, Verdict};
-use aura_engine::{Circumstances, Contract, Engine, Store};
-use aura_generate::{Scenario, Size};
+use aura_engine::{Circumstances, Contract, Engine, Probing, Store, Submission};
+use aura_generate::{Scenario, Size, workflow};
 use aura_ir::policy::ClauseKind;
 use aura_ir::query::Query;
 use aura_ir::{ExprKind, Policy};
@@ -56,6 +56,28 @@ fn the_contract_decides_as_the_reference_does() {
     }
 }
 
+#[test]
+fn workflows_and_probes_are_decided_as_the_reference_does() {
+    let mut started = 0;
+    for seed in seeds() {
+        let source = workflow::policy(seed);
+        let subject = Subject::build(&source).unwrap_or_else(|errors| panic!("seed {seed}: {errors}\n{source}"));
+        for variant in 0..TRACES_PER_POLICY {
+            let mode = if variant == 1 { Mode::Observe } else { Mode::Enforce };
+            let setting = Setting { mode, on_disk: variant == 0 && seed % 6 == 0 };
+            let trace = workflow::trace(seed * TRACES_PER_POLICY + variant, TRACE_LENGTH);
+            let expected = subject.reference(&trace, mode);
+            if expected != subject.contract(&trace, setting) {
+                panic!("seed {seed}, trace {variant}, {setting:?}\n{}", explain(&source, trace, setting));
+            }
+            let is_call = |step: &Step| matches!(step.event, Some(Event { kind: EventKind::Call { .. }, .. }));
+            let calls = trace.iter().zip(expected).filter(|(step, _)| is_call(step)).flat_map(|(_, ruling)| ruling);
+            started += calls.filter(|ruling| ruling.verdict != Verdict::Deny).count();
+        }
+    }
+    assert!(started as u64 > seeds().count() as u64 * TRACES_PER_POLICY * 5, "too few calls start: {started}");
+}
+
 fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("AURA_SEEDS") else { return SEEDS };
     let (from, to) = range.split_once("..").unwrap();
@@ -84,7 +106,9 @@ impl Subject {
 
     fn reference(&self, trace: &[Step], mode: Mode) -> Vec<Option<Ruling>> {
         let mut reference = Reference::new(&self.policy, mode);
-        trace.iter().map(|step| reference.submit(step.event.as_ref()?, step.at.unwrap(), step.approved)).collect()
+        let decide =
+            |step: &Step| reference.submit_with(step.event.as_ref()?, step.at.unwrap(), step.approved, &step.probes);
+        trace.iter().map(decide).collect()
     }
 
     fn contract(&self, trace: &[Step], Setting { mode, on_disk }: Setting) -> Vec<Option<Ruling>> {
@@ -97,7 +121,9 @@ impl Subject {
             rulings.extend(steps.iter().map(|step| {
                 let circumstances =
                     Circumstances { now: step.at, approved: step.approved, mode, ..Circumstances::default() };
-                Some(engine.submit_with(step.event.as_ref()?, circumstances).unwrap()?.ruling())
+                let submission =
+                    Submission { circumstances, probes: Probing::Given(&step.probes), ..Submission::default() };
+                Some(engine.decide(step.event.as_ref()?, &submission).unwrap()?.ruling())
             }));
         }
         rulings

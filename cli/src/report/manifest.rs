@@ -46,7 +46,7 @@ fn describe_node(manifest: &Manifest, node: &Node, lines: &mut Vec<String>) {
 fn describe_rule(Rule { name, kind, condition, position, .. }: &Rule) -> String {
     let clause = match kind {
         RuleKind::Effect => format!("has an effect if {condition}"),
-        RuleKind::Flow => "follows a flow".to_owned(),
+        RuleKind::Flow | RuleKind::Workflow => "follows a flow".to_owned(),
         RuleKind::Once => format!("once per {condition}"),
         RuleKind::Require => format!("require {name}: {condition}"),
         RuleKind::Ask => format!("ask {name}: {condition}"),

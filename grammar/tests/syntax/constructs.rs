@@ -20,6 +20,19 @@ fn pieces_need_no_separators() {
         ("flow { a -> b if v from o | p  q -> d }", "flow {a -> b if (v from o | p); q -> d}"),
         ("flow { a -> b if started *  c -> d }", "flow {a -> b if (started *); c -> d}"),
         ("flow { a -> b at most N times c -> d } flow {}", "flow {a -> b at most N times; c -> d} flow {}"),
+        (
+            "workflow { fork a -> b, each c join b, c -> d fork x: d -> a if state.n > 1 fork -> join join -> end }",
+            "workflow {fork a -> b, each c; join b, c -> d; fork x: d -> a if (state.n > 1); fork -> join; join -> end}",
+        ),
+        ("flow { a -> each b -> c }", "flow {a -> each; b -> c}"),
+        (
+            "state { a: int input b: [int] merged by add taints x c: T? }",
+            "state {a: int; input b: [int] merged by add taints x; c: T?}",
+        ),
+        (
+            "node a { reads b inferred writes c, d attests pure }",
+            "node a {reads b; inferred writes c, d; attests pure}",
+        ),
         ("node * node a @e node b", "node * node a @e node b"),
         (
             "const x: [int] = [] override x = x node a, b(c: int)",

@@ -8,7 +8,8 @@ const RESERVED: &str =
 const FREE: &str = "policy import const type fn context label origin effect node each flow prove require ask ensure \
     once let is taints vouches clears waive from as across since within retryable prefix on at times before \
     excludes leads_to per sessions failure most map A E U user start end args now cwd result approved \
-    int count";
+    int count state workflow probe calibration reads writes inferred retries attests drops masks input merged by \
+    except steps fork join pure idempotent compensated decreasing remote deterministic seed temperature secrets";
 
 /// Free too, except as the first word of a claim or in a formula.
 const FREE_OUTSIDE_PROPERTIES: &str = "always reachable terminates ctl AX EX AF EF AG EG";
@@ -21,6 +22,12 @@ const DECLARATIONS: &[&str] = &[
     "const $ = started $ since failed $ within $ const $ = { $ : $ } context { $ : $ }",
     "flow $ { $ -> $ $ , $ -> $ , $ on failure $ -> $ at most $ times $ -> $ if $ $ -> $ if started $ $ , $ -> $ }",
     "prove $ at $ : $ prove $ : always $ prove $ : reachable $ prove $ : terminates",
+    "probe $ ( $ : $ ) -> $ probe $ ( ) calibration $ = \"a\" import \"a\" as $ label $",
+    "state { $ : $ input $ : $ merged by $ taints $ $ : $ , $ : $ taints $ input $ : $ ? } state { input $ : $ }",
+    "node $ { reads $ , $ writes $ inferred reads $ inferred writes $ retries $ drops $ . $ , $ if $ masks secrets }",
+    "node $ { attests idempotent by $ attests compensated by $ attests decreasing $ attests pure masks secrets if $ }",
+    "node $ { attests idempotent attests deterministic seed $ temperature $ attests deterministic reads $ }",
+    "workflow except $ | $ at most $ steps { $ -> a fork $ , $ -> each $ fork $ : $ -> a join $ , $ -> $ , a if $ }",
 ];
 
 const PROPERTIES: &str = "prove $ : $ before $ prove $ : ctl $ : A[ $ U $ ] and AG $ prove $ : ctl $";

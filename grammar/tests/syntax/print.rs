@@ -52,9 +52,25 @@ fn declaration(declaration: &Declaration) -> String {
             let missing = if flow.incomplete { " ERROR" } else { "" };
             format!("flow{} {{{}{missing}}}", after("", &flow.name, name), join(&flow.edges, "; ", edge))
         }
+        DeclarationKind::Schema { path, name } => format!("import {} as {}", string(path), name.text),
+        DeclarationKind::Calibration { name, path } => format!("calibration {} = {}", name.text, string(path)),
+        DeclarationKind::Probe(Probe { name, params, result }) => {
+            format!("probe {}({}){}", name.text, join(params, ", ", field), after("-> ", result, ty))
+        }
+        DeclarationKind::State { keys, .. } => format!("state {{{}}}", join(keys, "; ", state_key)),
+        DeclarationKind::Workflow(Workflow { except, max_steps, edges, .. }) => {
+            let limit = after("at most ", max_steps, |limit| format!("{} steps", expr(limit)));
+            format!("workflow{}{limit} {{{}}}", after("except ", except, selector), join(edges, "; ", edge))
+        }
         DeclarationKind::Prove(property) => format!("prove {}{}", property.name.text, claim(&property.claim)),
         DeclarationKind::Error => "ERROR".to_owned(),
     }
+}
+
+fn state_key(key: &StateKey) -> String {
+    let (input, labels) =
+        (key.input.map_or("", |_| "input "), join(&key.labels, "", |label| format!(" taints {}", label.text)));
+    format!("{input}{}{}{labels}", field(&key.field), after("merged by ", &key.reducer, name))
 }
 
 fn node(node: &Node) -> String {
@@ -102,14 +118,45 @@ fn clause(clause: &Clause) -> String {
         }
         ClauseKind::Clears { label, condition } => format!("clears {}{}", label.text, after("if ", condition, expr)),
         ClauseKind::Waive { check, reason } => format!("waive {} {}", check.text, string(reason)),
+        ClauseKind::Drops { paths, condition } => {
+            format!("drops {}{}", join(paths, ", ", |path| join(path, ".", name)), after("if ", condition, expr))
+        }
+        ClauseKind::Masks { condition } => format!("masks secrets{}", after("if ", condition, expr)),
+        ClauseKind::Step(clause) => step_clause(clause),
         ClauseKind::Error => "ERROR".to_owned(),
+    }
+}
+
+fn step_clause(clause: &StepClause) -> String {
+    let access = |word, is_inferred, keys| {
+        format!("{}{word} {}", if is_inferred { "inferred " } else { "" }, join(keys, ", ", name))
+    };
+    match clause {
+        StepClause::Reads { is_inferred, keys } => access("reads", *is_inferred, keys),
+        StepClause::Writes { is_inferred, keys } => access("writes", *is_inferred, keys),
+        StepClause::Retries(times) => format!("retries {}", expr(times)),
+        StepClause::Attests(Attestation::Pure) => "attests pure".to_owned(),
+        StepClause::Attests(Attestation::Remote) => "attests remote".to_owned(),
+        StepClause::Attests(Attestation::Idempotent(key)) => format!("attests idempotent{}", after("by ", key, name)),
+        StepClause::Attests(Attestation::CompensatedBy(node)) => format!("attests compensated by {}", node.text),
+        StepClause::Attests(Attestation::Decreasing(key)) => format!("attests decreasing {}", key.text),
+        StepClause::Attests(Attestation::Deterministic { seed, temperature }) => {
+            format!("attests deterministic{}{}", after("seed ", seed, expr), after("temperature ", temperature, expr))
+        }
     }
 }
 
 fn edge(edge: &Edge) -> String {
     let bound = after("at most ", &edge.at_most, |bound| format!("{} times", expr(bound)));
     let options = format!("{}{bound}{}", flag("on failure", &edge.on_failure), after("if ", &edge.guard, expr));
-    format!("{} -> {}{options}", join(&edge.from, ", ", name), join(&edge.to, ", ", name))
+    let kind = match &edge.kind {
+        EdgeKind::Plain => String::new(),
+        EdgeKind::Fork(branch) => format!("fork{} ", after("", branch, |branch| format!("{}:", branch.text))),
+        EdgeKind::Join => "join ".to_owned(),
+    };
+    let targets: Vec<_> = edge.to.iter().zip(&edge.fans_out).collect();
+    let targets = join(&targets, ", ", |(to, each)| format!("{}{}", if **each { "each " } else { "" }, to.text));
+    format!("{kind}{} -> {targets}{options}", join(&edge.from, ", ", name))
 }
 
 fn claim(claim: &Claim) -> String {

@@ -21,6 +21,7 @@ mod query;
 mod scope;
 mod toolbox;
 mod trace;
+pub mod workflow;
 
 use aura_contract::trace::Step;
 
