@@ -28,9 +28,10 @@ use crate::error::{StoreError, Stored};
 /// The space whose rows are a session's running calls.
 pub(crate) const RUNNING_SPACE: u64 = Space::Running as u64;
 
-/// One scope's state.
-#[derive(Default)]
+/// One scope's state. A memory store keeps an idle one serialised, so nothing but `rows` may be skipped.
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Scope {
+    #[serde(skip)]
     rows: Option<Box<dyn Rows>>,
     pub head: Head,
     facts: Table<Facts>,
@@ -52,6 +53,7 @@ pub(crate) struct Scope {
     words: Table<Word>,
     /// Under a word and a message that has it, the one before that has it.
     postings: Table<u64>,
+    #[serde(with = "monitor::whole")]
     monitors: Table<MonitorState>,
 }
 

@@ -25,6 +25,26 @@ pub(super) struct MonitorState {
     elements: Queue<Element>,
 }
 
+/// Serialises monitors with their containers, which a database holds as rows of their own.
+pub(super) mod whole {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Key, MonitorState, Table};
+
+    pub fn serialize<S: Serializer>(monitors: &Table<MonitorState>, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = monitors.0.iter();
+        serializer
+            .collect_seq(rows.map(|(key, MonitorState { tally, buckets, elements })| (key, tally, buckets, elements)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Table<MonitorState>, D::Error> {
+        let rows = Vec::<(Key, _, _, _)>::deserialize(deserializer)?.into_iter();
+        Ok(Table(
+            rows.map(|(key, tally, buckets, elements)| (key, MonitorState { tally, buckets, elements })).collect(),
+        ))
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Tally {
     /// The number of the latest element in the queue. None is used twice, so a stale one names nothing.

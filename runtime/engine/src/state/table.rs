@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use foldhash::HashMap;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::key::Key;
 use crate::error::{StoreError, Stored};
@@ -118,8 +118,8 @@ fn decode<V: Row>(bytes: &[u8]) -> Stored<V> {
 }
 
 /// Rows by key.
-#[derive(Clone)]
-pub(crate) struct Table<V>(HashMap<Key, V>);
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Table<V>(pub(super) HashMap<Key, V>);
 
 impl<V> Default for Table<V> {
     fn default() -> Self {
@@ -232,7 +232,7 @@ impl Table<u64> {
 }
 
 /// Rows under rising numbers, any of which can leave.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Queue<V> {
     /// The first is never a hole.
     rows: VecDeque<(u64, Option<V>)>,

@@ -45,6 +45,21 @@ fn sqlite_decides_as_memory_does() {
 }
 
 #[test]
+fn sessions_that_have_been_out_of_memory_decide_as_the_others_do() {
+    for seed in 500..512 {
+        let scenario = Scenario::new(seed, Size::Small);
+        let engine = version(&scenario, 0, &Store::memory());
+        let mut is_crowded = false;
+        compare(seed, &scenario, |index| {
+            if index >= TRACE_LENGTH / 2 && !std::mem::replace(&mut is_crowded, true) {
+                crate::idle::crowd(&engine);
+            }
+            &engine
+        });
+    }
+}
+
+#[test]
 fn postgres_decides_as_memory_does_through_upgrades_and_pruning() {
     for seed in 300..304 {
         let (scenario, store) = (Scenario::new(seed, Size::Small), crate::postgres::fresh_store());
