@@ -4,8 +4,10 @@ mod attach;
 pub(crate) mod checkpoint;
 mod prune;
 pub(crate) mod rehearsal;
+mod together;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -49,25 +51,38 @@ impl Journaled {
         now: Decimal,
         after: impl Fn(&mut dyn Desk) -> Stored<()>,
     ) -> Result<Consequence, EngineError> {
-        let contract = &self.contract;
         self.caught_up(|transaction, layout| {
-            let consequence = lock(transaction, layout, contract, request, now, |transaction, locked| {
-                locked.now = transaction.clock()?.map_or(now, |clock| clock.max(now));
-                locked.take(transaction, request)
-            })?;
-            if !consequence.is_recorded {
-                return Ok(consequence);
+            let now = transaction.clock()?.map_or(now, |clock| clock.max(now));
+            let consequence = self.record(transaction, layout, request, now)?;
+            if consequence.is_recorded {
+                after(transaction)?;
             }
-            after(transaction)?;
-            if let (Some(EventKind::Call { tool, .. }), Fate::Started) = (request.event, consequence.fate) {
-                transaction.set_used(&layout.policy, &(Text::new(tool), contract.plan().declares(tool)), true)?;
-            }
-            let head = transaction.head(&layout.policy, request.session)?;
-            let json = serde_json::to_string(&entry(contract, request, head.length + 1, &consequence));
-            let json = json.map_err(StoreError::damaged)?;
-            transaction.append(layout, request.session, consequence.at, head.extend(json.as_bytes()), json)?;
             Ok(consequence)
         })
+    }
+
+    /// Decides the request, and appends its entry if it leaves a trace.
+    fn record(
+        &self,
+        transaction: &mut dyn Transaction,
+        layout: &Layout,
+        request: &Request<'_>,
+        now: Decimal,
+    ) -> Result<Consequence, EngineError> {
+        let contract = &self.contract;
+        let consequence =
+            lock(transaction, layout, contract, request, now, |transaction, locked| locked.take(transaction, request))?;
+        if !consequence.is_recorded {
+            return Ok(consequence);
+        }
+        if let (Some(EventKind::Call { tool, .. }), Fate::Started) = (request.event, consequence.fate) {
+            transaction.set_used(&layout.policy, &(Text::new(tool), contract.plan().declares(tool)), true)?;
+        }
+        let head = transaction.head(&layout.policy, request.session)?;
+        let json = serde_json::to_string(&entry(contract, request, head.length + 1, &consequence));
+        let json = json.map_err(StoreError::damaged)?;
+        transaction.append(layout, request.session, consequence.at, head.extend(json.as_bytes()), json)?;
+        Ok(consequence)
     }
 
     /// Reads a session's state or, for `None`, what sessions share.
@@ -75,8 +90,11 @@ impl Journaled {
         self.caught_up(|transaction, layout| Ok(inspect(transaction, layout, session, &read)?))
     }
 
-    pub fn busy_sessions(&self) -> Result<Vec<String>, EngineError> {
-        self.caught_up(|transaction, layout| Ok(transaction.busy_sessions(layout)?))
+    /// The sessions with a running call that started before that time. It locks none of them.
+    pub fn busy_since_before(&self, time: Option<Decimal>) -> Result<Vec<String>, EngineError> {
+        let starts = self.caught_up(|transaction, layout| Ok(transaction.running_calls(layout)?))?;
+        let sessions = starts.into_iter().filter(|(_, at)| Some(*at) < time).map(|(session, _)| session);
+        Ok(sessions.collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     /// Runs `work` in a transaction in which this layout has taken in the whole ledger.

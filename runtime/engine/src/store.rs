@@ -69,6 +69,18 @@ impl Store {
         self.journal().is_none_or(Journal::is_in_memory)
     }
 
+    /// How many calls of [`crate::Engine::decide_together`] are worth having under way at once. It is 0 in memory,
+    /// where there is no commit to share.
+    pub fn lanes(&self) -> usize {
+        self.journal().map_or(0, Journal::lanes)
+    }
+
+    /// For a process that takes one event and ends. Closing a SQLite store then leaves its write-ahead log beside the
+    /// file while that is short, and so saves syncing both again. Every event is as durable as before.
+    pub fn close_lightly(&self) {
+        self.journal().into_iter().for_each(Journal::close_lightly);
+    }
+
     /// Checks that the store answers.
     pub fn ping(&self) -> Result<(), StoreError> {
         self.at_desk(|desk| desk.notes(Shelf::Answers, i64::MAX, 1).map(drop))

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::*;
 
@@ -39,6 +39,26 @@ fn parallel_calls_never_overspend() {
         });
         assert_eq!(allowed, 14, "{store}");
     }
+}
+
+#[test]
+fn requests_that_share_a_commit_each_get_their_own_answer() {
+    let scratch = built(&budget(100));
+    let server = &Server::start(&scratch, &[]);
+    let keyed = |event: &Value| send(server.events().header("Idempotency-Key", "k").json(event));
+    assert_eq!(keyed(&pay("keyed", 1)).0, 200);
+    let request = |id: usize| match id % 6 {
+        0 => assert_eq!(send(server.events().body("{")).0, 400),
+        1 => assert_eq!(keyed(&pay(id, 1)).0, 422),
+        2 => assert_eq!(server.submit(&result(id, json!(null))), json!({})),
+        kind => {
+            let (amount, verdict) = if kind == 3 { (101, "deny") } else { (1, "allow") };
+            let answer = server.submit(&pay(id, amount));
+            assert_eq!((&answer["id"], &answer["verdict"]), (&json!(id.to_string()), &json!(verdict)));
+        }
+    };
+    thread::scope(|scope| (0..60).for_each(|id| _ = scope.spawn(move || request(id))));
+    assert_eq!([server.verdict(&pay("a", 80)), server.verdict(&pay("b", 79))], ["deny", "allow"]);
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::error::Stored;
 /// A call that has started.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Call {
+    /// It comes first, since a store reads it without the rest.
     pub at: Decimal,
     /// `None` if another version of the policy started it, and this one has no node for it.
     pub node: Option<NodeId>,

@@ -4,7 +4,8 @@
 //! has a cursor that says how much of the ledger it has taken in.
 //!
 //! An event's transaction runs, in this order: `missed`, `take_scope` of its session and perhaps of what sessions
-//! share, `clock`, reads and writes of rows and notes, `return_scope`, `set_used`, `head` and `append`.
+//! share, reads and writes of rows and notes, `return_scope`, `set_used`, `head` and `append`. A batch of events has
+//! `reserve` after `missed`, and then the rest for each in turn.
 //!
 //! A store may run transactions in parallel as long as the outcome is serial. Events of the layout that appended last
 //! have missed nothing, so they need only the locks of their scopes. Any other layout must first wait for all of the
@@ -25,6 +26,14 @@ pub(crate) trait Journal: Send + Sync {
     /// Runs `work` once, serially with all other work on the same state. If it gives `true`, its changes are durable by
     /// the time this succeeds; if it gives `false`, or this fails, there are none.
     fn transact(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()>;
+
+    /// How many batches of events are worth having under way at once. With none, events are not batched.
+    fn lanes(&self) -> usize {
+        0
+    }
+
+    /// See [`crate::Store::close_lightly`].
+    fn close_lightly(&self) {}
 
     /// Whether it lasts only as long as the process.
     fn is_in_memory(&self) -> bool {
@@ -108,16 +117,24 @@ pub(crate) trait Transaction: Desk {
     fn missed(&mut self, layout: &Layout, limit: usize) -> Stored<Option<Vec<Record>>>;
     /// The layout has taken in the entries up to this position.
     fn advance(&mut self, layout: &Layout, position: u64) -> Stored<()>;
+    /// Locks these sessions, in an order that rules out deadlock. Work on several sessions does this before any scope.
+    fn reserve(&mut self, _layout: &Layout, _sessions: &[&str]) -> Stored<()> {
+        Ok(())
+    }
     /// Locks and lends a session's state or, for `None`, the state that sessions share. A session comes first.
     fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>>;
     /// Takes a scope back. It is saved only if `changed`.
     fn return_scope(&mut self, layout: &Layout, session: Option<&str>, scope: Box<Scope>, changed: bool) -> Stored<()>;
-    /// The sessions that have rows in the space [`crate::state::RUNNING_SPACE`].
-    fn busy_sessions(&mut self, layout: &Layout) -> Stored<Vec<String>>;
+    /// The session and start of each running call, which is a row in the space [`crate::state::RUNNING_SPACE`].
+    fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>>;
     /// The time of the latest entry, if that is cheap to know. Each scope also keeps its own clock from running back.
     fn clock(&mut self) -> Stored<Option<Decimal>>;
     /// Adds an entry that the layout has taken in, and that brings the session's chain to `link`.
     fn append(&mut self, layout: &Layout, session: &str, at: Decimal, link: Link, json: String) -> Stored<()>;
+    /// Sends the writes that have been put off, so that only the commit is left to fail.
+    fn flush(&mut self) -> Stored<()> {
+        Ok(())
+    }
 
     /// The end of the session's chain.
     fn head(&mut self, policy: &str, session: &str) -> Stored<Link>;
@@ -136,6 +153,14 @@ pub(crate) trait Transaction: Desk {
     /// Sorted.
     fn used_tools(&mut self, policy: &Text) -> Stored<Vec<UsedTool>>;
     fn set_used(&mut self, policy: &Text, tool: &UsedTool, is_used: bool) -> Stored<()>;
+}
+
+/// A running call's row begins with its start, in at most this many bytes. The rest may be as large as its arguments.
+pub(crate) const START_BYTES: i32 = 19;
+
+/// The start of the call whose row begins so.
+pub(crate) fn start_of_call(row: &[u8]) -> Stored<Decimal> {
+    postcard::from_bytes(row).map_err(StoreError::damaged)
 }
 
 /// The records, up to and including the one that fills a page.

@@ -143,9 +143,13 @@ impl Transaction for Contents {
         self.derived(layout).map(|derived| _ = derived.scopes.insert(session.map(Text::new), scope))
     }
 
-    fn busy_sessions(&mut self, layout: &Layout) -> Stored<Vec<String>> {
-        let busy = self.derived(layout)?.scopes.iter().filter(|(_, scope)| scope.head.running > 0);
-        Ok(busy.filter_map(|(session, _)| session.as_deref().map(str::to_owned)).collect())
+    fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>> {
+        let mut starts = Vec::new();
+        for (session, scope) in &self.derived(layout)?.scopes {
+            let Some(session) = session else { continue };
+            starts.extend(scope.all_running()?.into_iter().map(|(_, call)| (session.to_string(), call.at)));
+        }
+        Ok(starts)
     }
 
     fn clock(&mut self) -> Stored<Option<Decimal>> {

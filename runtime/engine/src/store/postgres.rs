@@ -5,7 +5,7 @@
 //! deadlock:
 //!
 //! 1. The policy: shared by events of the layout that appended last, and exclusive for all else that changes state.
-//! 2. The session, and then what sessions share.
+//! 2. The session, or those of a batch in the order of their locks, and then what sessions share.
 //! 3. Notes.
 //! 4. The end of the policy's ledger: shared from drawing a position until the commit. A reader takes it exclusively
 //!    for a moment, and so learns a position behind which no entry can still appear.
@@ -26,6 +26,9 @@ use super::journal::{Journal, Transaction};
 use crate::StoreError;
 use crate::error::Stored;
 
+/// Enough to keep the server busy during round trips and syncs. More would only make the batches smaller.
+const LANES: usize = 4;
+
 pub(super) struct Postgres(Pool);
 
 impl Postgres {
@@ -43,5 +46,9 @@ impl Journal for Postgres {
         let mut database = Database::new(self.0.lease()?);
         let is_wanted = work(&mut database);
         database.work()?.finish(is_wanted)
+    }
+
+    fn lanes(&self) -> usize {
+        LANES
     }
 }

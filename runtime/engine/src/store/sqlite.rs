@@ -8,7 +8,7 @@ mod rows;
 mod tables;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -26,6 +26,7 @@ pub(super) struct Sqlite {
     batch: Mutex<Option<Batch>>,
     /// The threads that are waiting for `batch`.
     waiting: AtomicUsize,
+    closes_lightly: AtomicBool,
 }
 
 /// The open transaction.
@@ -36,7 +37,17 @@ struct Batch {
 
 impl Sqlite {
     pub fn open(path: &Path) -> Stored<Self> {
-        Ok(Self { database: Database::new(file::open(path)?), batch: Mutex::new(None), waiting: AtomicUsize::new(0) })
+        let database = Database::new(file::open(path)?);
+        Ok(Self { database, batch: Mutex::new(None), waiting: AtomicUsize::new(0), closes_lightly: false.into() })
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if *self.closes_lightly.get_mut() {
+            // If this fails, the store is closed in the usual way.
+            _ = self.database.with(file::keep_short_log);
+        }
     }
 }
 
@@ -59,6 +70,14 @@ impl Journal for Sqlite {
         drop(turn);
         drop(batch);
         committed.wait().clone()
+    }
+
+    fn lanes(&self) -> usize {
+        1
+    }
+
+    fn close_lightly(&self) {
+        self.closes_lightly.store(true, Ordering::Relaxed);
     }
 }
 

@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
-use aura_engine::{Event, Store};
+use aura_engine::{Engine, Event, Store};
 
-use crate::support::{Agent, BUDGET, StoreFile, call, engine};
+use crate::support::{Agent, BUDGET, StoreFile, call, contract, engine};
 
 #[test]
 fn a_restart_keeps_budgets_and_running_calls() {
@@ -16,6 +16,25 @@ fn a_restart_keeps_budgets_and_running_calls() {
     assert_eq!(agent.call("1", "pay", r#"{"amount":1}"#), "deny duplicate_id");
     assert_eq!(agent.call("2", "pay", r#"{"amount":41}"#), "deny budget");
     assert_eq!(agent.result("1", "null"), "allow");
+}
+
+#[test]
+fn stores_that_close_lightly_leave_a_short_log_and_lose_nothing() {
+    let (file, contract) = (StoreFile::new(), contract(BUDGET));
+    let log = || fs::metadata(file.path().with_extension("db-wal")).map_or(0, |log| log.len());
+    let pay = |id: usize| {
+        let engine = Engine::new(contract.clone(), file.open()).unwrap();
+        engine.store().close_lightly();
+        let verdict = Agent::new(&engine, "s").call(&id.to_string(), "pay", r#"{"amount":2}"#);
+        drop(engine);
+        (verdict, log())
+    };
+    let (verdicts, logs): (Vec<_>, Vec<_>) = (0..52).map(pay).unzip();
+    assert_eq!(verdicts.iter().position(|verdict| verdict != "allow"), Some(50));
+    assert!(logs.iter().all(|log| *log < 512 << 10) && logs.iter().filter(|log| **log > 0).count() > 40, "{logs:?}");
+    // Any other close leaves the one file.
+    drop(file.open());
+    assert_eq!((log(), file.count("ledger")), (0, 52));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::work::{Hold, NewEntry, ROWS_AT_ONCE, ScopeId, Work, column, digest, l
 use crate::desk::{Desk, Shelf};
 use crate::error::Stored;
 use crate::state::{Rows, Scope};
-use crate::store::journal::{Layout, Link, PAGE_BYTES, Page, Record, Transaction, UsedTool};
+use crate::store::journal::{self, Layout, Link, PAGE_BYTES, Page, Record, Transaction, UsedTool};
 use crate::{SessionSummary, StoreError};
 
 /// The entries that the clauses pick, up to the one that brings their size to `$1`.
@@ -44,6 +44,10 @@ fn bytes(text: &str) -> Vec<u8> {
 
 fn chain(policy: &str, session: &str) -> Vec<u8> {
     digest(&[policy, session]).to_vec()
+}
+
+fn session_lock(layout: &Layout, session: &str) -> i64 {
+    lock(&["session", &layout.policy, session])
 }
 
 fn utf8(bytes: Vec<u8>) -> Stored<String> {
@@ -191,13 +195,17 @@ impl Transaction for Database {
         self.execute("UPDATE aura.layouts SET cursor = $1 WHERE id = $2", params![number(position), layout.id])
     }
 
+    fn reserve(&mut self, layout: &Layout, sessions: &[&str]) -> Stored<()> {
+        let names = sessions.iter().map(|session| (session_lock(layout, session), chain(&layout.policy, session)));
+        self.work()?.take_all(layout.id, names.collect())
+    }
+
     fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>> {
         let id = ScopeId {
             layout: layout.id,
             scope: session.map(|session| chain(&layout.policy, session)).unwrap_or_default(),
         };
-        let own = session
-            .map_or_else(|| lock(&["shared", &layout.policy]), |session| lock(&["session", &layout.policy, session]));
+        let own = session.map_or_else(|| lock(&["shared", &layout.policy]), |session| session_lock(layout, session));
         let mut work = self.work()?;
         // The server has room for only some thousands of locks, and these are the transactions that visit every session:
         // one that has the policy to itself, and one that reads the checkpoint under the lock of its note.
@@ -211,8 +219,10 @@ impl Transaction for Database {
         if changed { scope.save() } else { Ok(()) }
     }
 
-    fn busy_sessions(&mut self, layout: &Layout) -> Stored<Vec<String>> {
-        self.all("SELECT session FROM aura.busy_sessions WHERE layout = $1", params![layout.id], |row| text(row, 0))
+    fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>> {
+        let sql = "SELECT session, substr(value, 1, $1) FROM aura.running WHERE layout = $2";
+        let start = |row: &Row| journal::start_of_call(&column::<Vec<u8>>(row, 1)?);
+        self.all(sql, params![journal::START_BYTES, layout.id], |row| Ok((text(row, 0)?, start(row)?)))
     }
 
     fn clock(&mut self) -> Stored<Option<Decimal>> {
@@ -222,9 +232,6 @@ impl Transaction for Database {
 
     fn append(&mut self, layout: &Layout, session: &str, at: Decimal, link: Link, json: String) -> Stored<()> {
         let mut work = self.work()?;
-        if work.pending.entry.is_some() {
-            work.flush()?;
-        }
         if work.hold == Hold::Exclusive {
             // This layout has just caught up, so its cursor is where the one that appended last has got to.
             let sql = "UPDATE aura.layouts
@@ -233,9 +240,13 @@ impl Transaction for Database {
             work.lease.query(sql, params![bytes(&layout.policy), layout.id])?;
         }
         work.heads.insert(chain(&layout.policy, session), link);
-        work.pending.entry =
-            Some(NewEntry { layout: layout.clone(), session: session.to_owned(), at: at.to_string(), link, json });
+        let entry = NewEntry { layout: layout.clone(), session: session.to_owned(), at: at.to_string(), link, json };
+        work.pending.entries.push(entry);
         Ok(())
+    }
+
+    fn flush(&mut self) -> Stored<()> {
+        self.work()?.flush()
     }
 
     fn head(&mut self, policy: &str, session: &str) -> Stored<Link> {
@@ -310,11 +321,7 @@ impl Transaction for Database {
             let sql = "DELETE FROM aura.used_tools WHERE policy = $1 AND digest = sha256($2) AND declared = $3";
             return self.execute(sql, params![bytes(policy), bytes(&tool.0), tool.1]);
         }
-        let mut work = self.work()?;
-        if work.pending.tool.is_some() {
-            work.flush()?;
-        }
-        work.pending.tool = Some((policy.to_string(), tool.clone()));
+        self.work()?.pending.tools.insert((policy.clone(), tool.clone()));
         Ok(())
     }
 }

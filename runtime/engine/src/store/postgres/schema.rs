@@ -10,7 +10,7 @@ const SCHEMA: &str = include_str!("schema.sql");
 /// Keeps replicas that start together from all making the tables. It is `Aura` in ASCII.
 const INSTALLATION_LOCK: i64 = 0x4175_7261;
 
-const _: () = assert!(RUNNING_SPACE == 2, "the view `busy_sessions` and its index spell this number");
+const _: () = assert!(RUNNING_SPACE == 2, "the view `running` and its index spell this number");
 
 pub(super) fn install(connection: &Connection) -> Answered<()> {
     let contents = connection.script(format!(

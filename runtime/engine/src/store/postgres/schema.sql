@@ -65,8 +65,8 @@ CREATE TABLE aura.state (
 
 CREATE INDEX running_calls ON aura.state (layout, scope) WHERE substr(address, 1, 8) = int8send(2);
 
-CREATE VIEW aura.busy_sessions AS
-SELECT DISTINCT layout, session FROM aura.state JOIN aura.sessions ON chain = scope
+CREATE VIEW aura.running AS
+SELECT layout, session, value FROM aura.state JOIN aura.sessions ON chain = scope
 WHERE substr(address, 1, 8) = int8send(2);
 
 CREATE TABLE aura.notes (

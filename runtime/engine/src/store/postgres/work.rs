@@ -1,7 +1,8 @@
 //! A transaction under way: the locks that it holds, what it has read, and the writes that wait to go in one statement.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use aura_contract::Text;
 use foldhash::HashMap;
 use postgres::Row;
 use postgres::types::FromSqlOwned;
@@ -89,9 +90,9 @@ pub(super) struct Pending {
     /// By shelf and key, with the expiry.
     pub notes: BTreeMap<(i16, String), (i64, String)>,
     pub sweeps: Vec<(Shelf, i64)>,
-    /// With its policy.
-    pub tool: Option<(String, UsedTool)>,
-    pub entry: Option<NewEntry>,
+    /// With their policy. Sorted, since inserting one waits for whoever else is inserting it.
+    pub tools: BTreeSet<(Text, UsedTool)>,
+    pub entries: Vec<NewEntry>,
 }
 
 pub(super) struct Work {
@@ -162,6 +163,21 @@ impl Work {
         self.read_run(id, lock, Vec::new(), FIRST_RUN)
     }
 
+    /// As [`Self::take`] for each of these locks and scopes in order, in one round trip.
+    ///
+    /// From here on the transaction waits only a second for a lock, so that one stalled session cannot hold up the rest.
+    pub fn take_all(&mut self, layout: i64, scopes: BTreeSet<(i64, Vec<u8>)>) -> Stored<()> {
+        let (locks, scopes): (Vec<_>, Vec<_>) =
+            scopes.into_iter().map(|(lock, scope)| ((self.hold == Hold::Shared).then_some(lock), scope)).unzip();
+        let sql = "SELECT run.*, scope
+                   FROM unnest($1::bigint[], $2::bytea[]) AS _(lock, scope), aura.read_state(lock, $3, scope, '', $4) AS run
+                   WHERE (SELECT set_config('lock_timeout', '1s', true)) IS NOT NULL";
+        for row in self.query(sql, params![locks, scopes, layout, number(FIRST_RUN)])? {
+            self.learn(&ScopeId { layout, scope: column(&row, 4)? }, &[], &row, FIRST_RUN)?;
+        }
+        Ok(())
+    }
+
     /// The scope's rows, to be changed.
     pub fn rows(&mut self, id: &ScopeId) -> &mut KnownRows {
         self.scopes.entry(id.clone()).or_default()
@@ -193,11 +209,16 @@ impl Work {
     fn read_run(&mut self, id: &ScopeId, lock: Option<i64>, near: Address, length: usize) -> Stored<()> {
         let params = params![lock, id.layout, id.scope.clone(), near.clone(), number(length)];
         let row = only(self.lease.query("SELECT * FROM aura.read_state($1, $2, $3, $4, $5)", params)?)?;
-        let (addresses, values): (Vec<Address>, Vec<Option<Vec<u8>>>) = (column(&row, 0)?, column(&row, 1)?);
+        self.learn(id, &near, &row, length)
+    }
+
+    /// Takes in what `read_state` gave.
+    fn learn(&mut self, id: &ScopeId, near: &[u8], row: &Row, length: usize) -> Stored<()> {
+        let (addresses, values): (Vec<Address>, Vec<Option<Vec<u8>>>) = (column(row, 0)?, column(row, 1)?);
         let reaches_end = addresses.len() < length;
         let contents = values.into_iter().map(|value| value.map_or(Content::Unread, Content::Known));
-        self.rows(id).learn(&near, addresses.into_iter().zip(contents).collect(), reaches_end);
-        self.heads.entry(id.scope.clone()).or_insert(link(&row, 2)?);
+        self.rows(id).learn(near, addresses.into_iter().zip(contents).collect(), reaches_end);
+        self.heads.entry(id.scope.clone()).or_insert(link(row, 2)?);
         Ok(())
     }
 
@@ -208,38 +229,42 @@ impl Work {
         if changes.addresses.is_empty() && self.pending.is_empty() {
             return Ok(());
         }
-        let Pending { notes, sweeps, tool, entry } = std::mem::take(&mut self.pending);
+        let Pending { notes, sweeps, tools, entries } = std::mem::take(&mut self.pending);
         let mut params = changes.params();
 
         let notes = notes.into_iter().map(|((shelf, key), (expires, value))| (shelf, key, expires, value.into_bytes()));
         let (shelves, keys, expiries, values): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = notes.collect();
         params.extend(params![shelves, keys, expiries, values]);
 
-        let used = tool.as_ref();
-        params.extend(params![
-            used.map(|(policy, _)| policy.as_bytes().to_vec()),
-            used.map(|(_, (tool, _))| tool.as_bytes().to_vec()),
-            used.map(|(_, (_, declared))| *declared),
-        ]);
+        let bytes = |text: &str| text.as_bytes().to_vec();
+        let tools = tools.iter().map(|(policy, (tool, declared))| (bytes(policy), bytes(tool), *declared));
+        let (policies, names, declared): (Vec<_>, Vec<_>, Vec<_>) = tools.collect();
+        params.extend(params![policies, names, declared]);
 
-        let new = entry.as_ref();
+        fn each<T>(entries: &[NewEntry], field: impl Fn(&NewEntry) -> T) -> Vec<T> {
+            entries.iter().map(field).collect()
+        }
         params.extend(params![
-            new.map(|new| lock(&["ledger", &new.layout.policy])),
-            new.map(|new| new.layout.policy.as_bytes().to_vec()),
-            new.map(|new| new.session.as_bytes().to_vec()),
-            new.map(|new| digest(&[&new.layout.policy, &new.session]).to_vec()),
-            new.map(|new| number(new.link.length)),
-            new.map(|new| new.link.hash.to_vec()),
-            new.map(|new| new.at.clone()),
-            entry.map(|new| new.json.into_bytes()),
+            each(&entries, |new| lock(&["ledger", &new.layout.policy])),
+            each(&entries, |new| bytes(&new.layout.policy)),
+            each(&entries, |new| bytes(&new.session)),
+            each(&entries, |new| digest(&[&new.layout.policy, &new.session]).to_vec()),
+            each(&entries, |new| number(new.link.length)),
+            each(&entries, |new| new.link.hash.to_vec()),
+            each(&entries, |new| new.at.clone()),
+            entries.into_iter().map(|new| new.json.into_bytes()).collect::<Vec<_>>(),
         ]);
 
         let (shelves, times): (Vec<_>, Vec<_>) = sweeps.into_iter().map(|(shelf, now)| (shelf as i16, now)).unzip();
         params.extend(params![shelves, times, number(SWEPT)]);
 
-        let sql =
-            "SELECT aura.write_state($1, $2, $3, $4), aura.write_notes($5, $6, $7, $8), aura.use_tool($9, $10, $11),
-                          aura.append($12, $13, $14, $15, $16, $17, $18, $19), aura.sweep($20, $21, $22)";
+        let sql = "SELECT aura.write_state($1, $2, $3, $4), aura.write_notes($5, $6, $7, $8),
+                       (SELECT count(aura.use_tool(policy, tool, declared))
+                        FROM unnest($9::bytea[], $10::bytea[], $11::boolean[]) AS _(policy, tool, declared)),
+                       (SELECT count(aura.append(lock, policy, session, chain, sequence, hash, at, entry))
+                        FROM unnest($12::bigint[], $13::bytea[], $14::bytea[], $15::bytea[], $16::bigint[], $17::bytea[],
+                                    $18::text[], $19::bytea[]) AS _(lock, policy, session, chain, sequence, hash, at, entry)),
+                       aura.sweep($20, $21, $22)";
         self.lease.query(sql, params).map(drop)
     }
 
@@ -271,7 +296,7 @@ impl Work {
 
 impl Pending {
     fn is_empty(&self) -> bool {
-        self.notes.is_empty() && self.sweeps.is_empty() && self.tool.is_none() && self.entry.is_none()
+        self.notes.is_empty() && self.sweeps.is_empty() && self.tools.is_empty() && self.entries.is_empty()
     }
 }
 

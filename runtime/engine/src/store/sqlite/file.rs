@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::tables::SCHEMA;
@@ -24,6 +25,9 @@ const BUSY_STEP: Duration = Duration::from_micros(500);
 /// About 15 seconds in all.
 const BUSY_STEPS: i32 = 27_000;
 
+/// Whoever opens the store next reads all of the log that was left, so it is left only while it is this short.
+const SHORT_LOG_BYTES: u64 = 512 << 10;
+
 type Opened<T> = Result<T, Box<dyn Error>>;
 
 pub(super) fn open(path: &Path) -> Stored<Connection> {
@@ -38,6 +42,8 @@ fn connect(path: &Path) -> Opened<Connection> {
         Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_handler(Some(wait))?;
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite compiles a statement again whenever a value is bound that might suggest another plan.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     let is_new = is_new(&connection)?;
     make_private(&path)?;
     use_write_ahead_log(&connection)?;
@@ -46,6 +52,13 @@ fn connect(path: &Path) -> Opened<Connection> {
         initialise(&connection)?;
     }
     Ok(connection)
+}
+
+/// The last connection to close folds the log into the file. This one will not, if the log is short.
+pub(super) fn keep_short_log(connection: &Connection) -> rusqlite::Result<bool> {
+    let log = connection.path().and_then(|path| fs::metadata(format!("{path}-wal")).ok());
+    let is_short = log.is_some_and(|log| log.len() < SHORT_LOG_BYTES);
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)
 }
 
 fn wait(steps: i32) -> bool {

@@ -47,7 +47,7 @@ impl Database {
         Self(Arc::new(Mutex::new(connection)))
     }
 
-    fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
+    pub fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
         work(&self.0.lock().unwrap_or_else(PoisonError::into_inner))
             .map_err(|error| StoreError::Failed(error.to_string()))
     }
@@ -167,10 +167,12 @@ impl Transaction for Database {
         self.execute("UPDATE layouts SET cursor = ? WHERE id = ?", (number(position), layout.id))
     }
 
-    fn busy_sessions(&mut self, layout: &Layout) -> Stored<Vec<String>> {
-        let sql = "SELECT DISTINCT scope FROM state INDEXED BY running_calls WHERE layout = ? AND space = 2";
-        let scopes = self.all::<(String,)>(sql, [layout.id])?;
-        Ok(scopes.iter().filter_map(|(scope,)| scope.strip_prefix('/')).map(str::to_owned).collect())
+    fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>> {
+        let sql = "SELECT scope, substr(value, 1, ?) FROM state INDEXED BY running_calls \
+                   WHERE layout = ? AND space = 2";
+        let rows = self.all::<(String, Vec<u8>)>(sql, (journal::START_BYTES, layout.id))?.into_iter();
+        rows.map(|(scope, row)| Ok((scope.get(1..).unwrap_or_default().to_owned(), journal::start_of_call(&row)?)))
+            .collect()
     }
 
     fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>> {

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use super::{Cluster, SERVER};
 use crate::support::{BUDGET, call, engine};
+use crate::together::pay_together;
 
 const SOCKET: &str = ".s.PGSQL.5432";
 
@@ -108,6 +109,21 @@ fn a_stalled_replica_gets_an_error_and_loses_the_session() {
     });
     drop(gate);
     assert_eq!(pay(&stalled, "s", "4", 1).unwrap(), Verdict::Deny);
+}
+
+#[test]
+fn a_batch_gives_up_on_a_stalled_session_and_keeps_nothing() {
+    let (url, relay) = (SERVER.database(), Relay::new());
+    let (stalled, other) = (relay.engine(&url), engine(BUDGET, &Store::open(&url).unwrap()));
+    pay(&stalled, "s", "1", 1).unwrap();
+    let gate = relay.gate.lock().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| pay(&stalled, "s", "2", 1));
+        await_row(&url, UNCOMMITTED_ENTRY);
+        assert_eq!(pay_together(&other, "1", &["free", "s"].map(String::from)).unwrap(), None);
+        assert_eq!(pay(&other, "free", "1", 100).unwrap(), Verdict::Allow);
+        drop(gate);
+    });
 }
 
 #[test]
