@@ -39,12 +39,16 @@ impl fmt::Display for FormatError {
         match self {
             Self::Syntax(errors) => write!(f, "syntax error: {}", errors.first().map_or("", |error| &error.message)),
             Self::TooLarge => write!(f, "formatted, it would be above the limit of {} MiB", MAX_FILE_BYTES >> 20),
-            Self::Changed => f.write_str("the formatter would have changed more than its layout, which is a bug in Aura"),
+            Self::Changed => {
+                f.write_str("the formatter would have changed more than its layout, which is a bug in Aura")
+            }
         }
     }
 }
 
 /// Lays out the text of one `.aura` file. A byte order mark stays, and lines end in CRLF if the first one does.
+///
+/// It recurses as the text nests: unoptimised, the deepest file needs more than a thread's default stack.
 pub fn format(text: &str) -> Result<String, FormatError> {
     let tokens = Tokens::of(text).map_err(FormatError::Syntax)?;
     let is_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));

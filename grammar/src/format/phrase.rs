@@ -4,7 +4,7 @@
 //! printed by whatever stands before it.
 
 use super::bracket::bracket;
-use super::layout::{Doc, Hug};
+use super::layout::{Doc, Hug, WIDTH};
 use super::tokens::{Token, outermost};
 use crate::statement::Class;
 
@@ -28,18 +28,29 @@ const SHORT: usize = 20;
 pub(super) enum Start {
     OwnLine,
     Midline,
+    /// Its further lines are indented twice, to tell them from those of a body.
+    Heading,
 }
 
 impl Start {
     fn continued(self, doc: Doc) -> Doc {
-        if self == Self::OwnLine { doc } else { doc.indented() }
+        match self {
+            Self::OwnLine => doc,
+            Self::Midline => doc.indented(),
+            Self::Heading => doc.indented().indented(),
+        }
     }
 }
 
 /// A head, a value, and then any `else "message"` or `if condition`.
 pub(super) fn statement<'a>(tokens: &[Token<'a>]) -> Doc<'a> {
     let (head, value) = tokens.split_at(head_length(tokens));
-    let (value_doc, mut rest) = expression(value, if head.is_empty() { Start::Midline } else { Start::OwnLine });
+    let start = match tokens.first() {
+        Some(first) if first.is_any(&["node", "each", "workflow"]) => Start::Heading,
+        _ if head.is_empty() => Start::Midline,
+        _ => Start::OwnLine,
+    };
+    let (value_doc, mut rest) = expression(value, start);
     let mut docs = match value.first() {
         Some(first) if !head.is_empty() => {
             let value_doc = if rest.is_empty() { value_doc } else { value_doc.hugging(Hug::Never) };
@@ -71,7 +82,7 @@ fn head_length(tokens: &[Token]) -> usize {
 
 /// The expression that `tokens` begin with, and the tokens after it.
 pub(super) fn expression<'t, 'a>(tokens: &'t [Token<'a>], start: Start) -> (Doc<'a>, &'t [Token<'a>]) {
-    if begins_choice(tokens) {
+    if tokens.first().is_some_and(|first| first.is_any(&["if", "try"])) {
         let (doc, rest) = choice(tokens);
         return (start.continued(doc), rest);
     }
@@ -92,10 +103,6 @@ fn after_words<'a>(words: &[Token<'a>], value: &[Token<'a>], doc: Doc<'a>) -> Do
     Doc::sequence([operand(words, Start::Midline), gap, doc]).hugging(hug)
 }
 
-fn begins_choice(tokens: &[Token]) -> bool {
-    tokens.first().is_some_and(|first| first.is_any(&["if", "try"]))
-}
-
 /// `if` or `try`. Broken, it has a line for each `else`, also in a chain of `else if`.
 fn choice<'t, 'a>(mut tokens: &'t [Token<'a>]) -> (Doc<'a>, &'t [Token<'a>]) {
     let before = |token: &Token<'a>| token.before.or_first_break(Doc::break_or(" "));
@@ -109,7 +116,7 @@ fn choice<'t, 'a>(mut tokens: &'t [Token<'a>]) -> (Doc<'a>, &'t [Token<'a>]) {
         docs.push(arm);
         docs.extend(rest.first().map(before));
         match rest {
-            [otherwise, next, ..] if begins_choice(&rest[1..]) => {
+            [otherwise, next, ..] if next.is(tokens[0].word.text) => {
                 docs.extend([otherwise.doc(), next.before.or_glue(" ")])
             }
             _ => {
@@ -141,7 +148,7 @@ fn operation<'a>(tokens: &[Token<'a>], level: usize, start: Start) -> Doc<'a> {
     operand(tokens, start)
 }
 
-/// Broken, it has a line for each operand. A comparison or a sum of two stays whole for as long as it can.
+/// Broken, conditions get a line each, while other operands fill their lines.
 fn chain<'a>(tokens: &[Token<'a>], cuts: &[usize], level: usize, start: Start) -> Doc<'a> {
     let first = operation(&tokens[..cuts[0]], level + 1, Start::Midline);
     let ends = cuts.iter().skip(1).copied().chain([tokens.len()]);
@@ -157,7 +164,8 @@ fn chain<'a>(tokens: &[Token<'a>], cuts: &[usize], level: usize, start: Start) -
         let hug = if link.hug == Hug::Always { Hug::IfLong } else { Hug::Never };
         return Doc::sequence([first, gap.hang(link).clinging(SHORT)]).hugging(hug);
     }
-    let links = links.flat_map(|(gap, link)| [gap.or_first_break(Doc::break_or(" ")), link]);
+    let place = || if level < COMPARISON { Doc::break_or(" ") } else { Doc::fill() };
+    let links = links.flat_map(|(gap, link)| [gap.or_first_break(place()), link.clinging(WIDTH)]);
     Doc::sequence([first, start.continued(Doc::sequence(links.collect::<Vec<_>>()))]).grouped()
 }
 
