@@ -12,7 +12,7 @@ use aura_contract::{Decimal, Ruling, event::Mode};
 use aura_engine::Contract;
 use aura_ir::policy::Waiver;
 use aura_ir::{Diagnostic, Node, Policy, Severity, SourceFiles, Span};
-use aura_verify::{Enforcer, Progress, PropertyReport, Report};
+use aura_verify::{Enforcer, Ground, Progress, PropertyReport, Report};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::files::{self, Folder};
@@ -34,6 +34,8 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// The verdict on each property.
     pub properties: Vec<PropertyReport>,
+    /// Why the workflow's loops and effects passed.
+    pub grounds: Vec<Ground>,
 }
 
 /// Where a span starts, for a person.
@@ -62,7 +64,7 @@ impl Outcome {
     pub fn verified(mut self) -> Self {
         if let Some(report) = self.policy.as_ref().map(|policy| verify(policy, &self.sources)) {
             self.diagnostics.extend(report.findings);
-            self.properties = report.properties;
+            (self.properties, self.grounds) = (report.properties, report.grounds);
         }
         self
     }
@@ -85,7 +87,7 @@ impl Outcome {
     pub fn compiled_from(path: &Path, files: &dyn Files) -> Self {
         let compilation = aura_compiler::compile(&path.file_name().unwrap_or_default().to_string_lossy(), files);
         let (sources, policy, diagnostics) = (compilation.sources, compilation.policy, compilation.diagnostics);
-        Self { path: path.to_owned(), sources, policy, diagnostics, properties: Vec::new() }
+        Self { path: path.to_owned(), sources, policy, diagnostics, properties: Vec::new(), grounds: Vec::new() }
     }
 
     /// The verdict on the whole policy. Under `strict` a warning fails it.

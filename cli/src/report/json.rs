@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use aura_driver::outcome::Outcome;
-use aura_ir::diagnostic::Label;
+use aura_ir::diagnostic::{Basis, Label, Witness};
 use aura_ir::{Diagnostic, Span};
-use aura_verify::{PropertyReport, Story};
+use aura_verify::{Ground, PropertyReport, Story};
 use serde_json::{Value, json};
 
 use super::{severity_name, told, verdict_name};
@@ -22,11 +22,15 @@ pub fn report(outcome: &Outcome, traces: &[Option<PathBuf>]) -> Value {
             json!({ "node": node.name, "check": waiver.check.name(), "reason": waiver.reason }),
         )
     });
+    let grounds = outcome.grounds.iter().map(|Ground { check, basis, span, reason }| {
+        placed(outcome, *span, json!({ "check": check.name(), "basis": basis.name(), "reason": reason }))
+    });
     json!({
         "file": outcome.path.to_string_lossy(),
         "diagnostics": Value::from_iter(diagnostics),
         "properties": Value::from_iter(properties),
         "waivers": Value::from_iter(waivers),
+        "passed": Value::from_iter(grounds),
     })
 }
 
@@ -35,7 +39,7 @@ pub fn unreadable(path: &Path, error: &anyhow::Error) -> Value {
     let (file, message) = (path.to_string_lossy(), format!("{error:#}"));
     let diagnostic =
         json!({ "code": "unreadable", "severity": "error", "message": message, "file": file, "line": 1, "column": 1 });
-    json!({ "file": file, "diagnostics": [diagnostic], "properties": [], "waivers": [] })
+    json!({ "file": file, "diagnostics": [diagnostic], "properties": [], "waivers": [], "passed": [] })
 }
 
 fn diagnostic(outcome: &Outcome, diagnostic: &Diagnostic) -> Value {
@@ -46,8 +50,19 @@ fn diagnostic(outcome: &Outcome, diagnostic: &Diagnostic) -> Value {
         "labels": labels(outcome, [&diagnostic.primary].into_iter().chain(&diagnostic.secondary)),
         "notes": diagnostic.notes,
         "help": diagnostic.help,
+        "basis": diagnostic.basis.map(Basis::name),
+        "witness": diagnostic.witness.as_ref().map(witness),
     });
     placed(outcome, diagnostic.primary.span, fields)
+}
+
+fn witness(witness: &Witness) -> Value {
+    match witness {
+        Witness::Path(steps) => json!({ "path": steps }),
+        Witness::Cycle(steps) => json!({ "cycle": steps }),
+        // As text, since not every number of Aura's is one of JSON's.
+        Witness::State(state) => json!({ "state": state }),
+    }
 }
 
 fn property(outcome: &Outcome, property: &PropertyReport, trace: Option<&Path>) -> Value {

@@ -1,6 +1,7 @@
 //! The outcome of a check, for a person.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,15 +9,16 @@ use std::path::{Path, PathBuf};
 use ariadne::Color;
 use aura_contract::manifest::ProofVerdict;
 use aura_driver::outcome::Outcome;
-use aura_ir::diagnostic::Label;
+use aura_ir::diagnostic::{Basis, Label, Witness};
 use aura_ir::{Diagnostic, Severity};
-use aura_verify::{PropertyReport, Story};
+use aura_verify::{Ground, PropertyReport, Story};
 
 use super::{severity_name, snippet, told, verdict_name};
 use crate::terminal::{Palette, counted, printable, shortened};
 
 /// More would scroll the first, which usually matter most, out of reach.
 const MAX_DIAGNOSTICS: usize = 100;
+const MAX_GROUNDS: usize = 20;
 
 /// Writes diagnostics, verdicts, waivers and a summary. `traces` has, by property, the file that its story went to.
 pub fn write(out: &mut impl Write, outcome: &Outcome, traces: &[Option<PathBuf>], palette: Palette) -> io::Result<()> {
@@ -27,6 +29,7 @@ pub fn write(out: &mut impl Write, outcome: &Outcome, traces: &[Option<PathBuf>]
     if let Some(hidden @ 1..) = diagnostics.len().checked_sub(MAX_DIAGNOSTICS) {
         writeln!(writer.out, "… and {hidden} more, which `aura check --format json` lists\n")?;
     }
+    writer.grounds(&outcome.grounds)?;
     for (position, property) in outcome.properties.iter().enumerate() {
         writer.property(property, traces.get(position).and_then(Option::as_deref))?;
     }
@@ -51,6 +54,15 @@ fn summary(outcome: &Outcome) -> String {
     parts.join(", ")
 }
 
+fn basis_words(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Decided => "decided from the policy alone",
+        Basis::Enforced => "enforced at run time",
+        Basis::Attested => "attested by the author",
+        Basis::Heuristic => "heuristic, so it may be wrong",
+    }
+}
+
 /// A message, which may quote the policy.
 fn words(text: &str) -> Cow<'_, str> {
     shortened(text, 1000)
@@ -69,9 +81,30 @@ impl<W: Write> Writer<'_, W> {
         writeln!(self.out, "{}: {}", self.palette.paint(heading, color), words(&diagnostic.message))?;
         let labels: Vec<_> = [&diagnostic.primary].into_iter().chain(&diagnostic.secondary).collect();
         snippet::write(self.out, self.outcome, &labels, color, self.palette)?;
+        match &diagnostic.witness {
+            Some(Witness::Path(steps)) => self.footnote("path", &steps.join(" -> "))?,
+            Some(Witness::Cycle(steps)) => self.footnote("cycle", &steps.join(" -> "))?,
+            Some(Witness::State(json)) => self.footnote("state", json)?,
+            None => {}
+        }
+        diagnostic.basis.iter().try_for_each(|basis| self.footnote("basis", basis_words(*basis)))?;
         diagnostic.notes.iter().try_for_each(|note| self.footnote("note", note))?;
         diagnostic.help.iter().try_for_each(|help| self.footnote("help", help))?;
         writeln!(self.out)
+    }
+
+    /// The weakest come first, since those are the ones to look at.
+    fn grounds(&mut self, grounds: &[Ground]) -> io::Result<()> {
+        let mut grounds: Vec<_> = grounds.iter().collect();
+        grounds.sort_by_key(|ground| Reverse(ground.basis));
+        for Ground { check, basis, span, reason } in grounds.iter().take(MAX_GROUNDS) {
+            let (passed, place) = (self.palette.paint("passed", Color::Green), self.outcome.place(*span));
+            writeln!(self.out, "{passed} {} ({}): {} ({place})", check.name(), basis.name(), words(reason))?;
+        }
+        if let Some(hidden @ 1..) = grounds.len().checked_sub(MAX_GROUNDS) {
+            writeln!(self.out, "… and {hidden} more passed, which `aura check --format json` lists")?;
+        }
+        Ok(())
     }
 
     fn footnote(&mut self, kind: &str, text: &str) -> io::Result<()> {

@@ -12,6 +12,7 @@ mod slow_query;
 mod taint;
 mod vacuity;
 pub(crate) mod words;
+mod workflow;
 
 use std::collections::HashSet;
 
@@ -25,6 +26,8 @@ use self::calls::{Calls, Condition};
 use self::redundancy::Coverage;
 use self::taint::Sources;
 use self::words::{listed, quoted};
+pub(crate) use self::workflow::measure;
+use crate::Ground;
 use crate::graph::FlowGraph;
 use crate::prove::{Possibility, Prover};
 
@@ -35,7 +38,7 @@ pub(crate) struct Checker<'a> {
     graphs: &'a [FlowGraph<'a>],
     /// By node, the guards of the edges that lead to it.
     guards: Vec<Vec<&'a Expr>>,
-    /// By node, whether a flow names it.
+    /// By node, whether a flow or the workflow governs it.
     is_in_flow: Vec<bool>,
     sources: Sources<'a>,
     coverage: Coverage,
@@ -77,6 +80,12 @@ impl<'a> Checker<'a> {
             guards[edge.to.index()].extend(edge.guard.iter().map(|(guard, _)| guard));
             edge.from.into_iter().chain([edge.to]).for_each(|node| is_in_flow[node.index()] = true);
         }
+        if let Some(workflow) = &policy.workflow {
+            workflow.steps.iter().for_each(|step| is_in_flow[step.node.index()] = true);
+            for edge in &workflow.edges {
+                guards[edge.to.index()].extend(edge.guard.iter().map(|guard| &guard.enforced));
+            }
+        }
         let (sources, coverage) = (Sources::of(policy, &is_in_flow), Coverage::of(policy));
         Self { policy, prover, graphs, guards, is_in_flow, sources, coverage }
     }
@@ -109,8 +118,13 @@ impl<'a> Checker<'a> {
         vacuity::check(self, property)
     }
 
-    /// Runs the checks that span nodes, and gives all findings that no waiver accepts, in source order.
-    pub(crate) fn finish(&self, nodes: Vec<NodeFindings>, mut findings: Vec<Finding>) -> Vec<Diagnostic> {
+    /// Runs the checks that span nodes, and gives all findings that no waiver accepts, in source order, and
+    /// the grounds on which the workflow passed.
+    pub(crate) fn finish(
+        &self,
+        nodes: Vec<NodeFindings>,
+        mut findings: Vec<Finding>,
+    ) -> (Vec<Diagnostic>, Vec<Ground>) {
         let (mut broken, mut redundant_rules) = (HashSet::new(), HashSet::new());
         for node in nodes {
             findings.extend(node.findings);
@@ -119,12 +133,16 @@ impl<'a> Checker<'a> {
         }
         findings.extend(redundancy::check_shared(self, &broken, redundant_rules));
         findings.par_extend(budget::budgets(self.policy).par_iter().filter_map(|budget| budget::check(self, budget)));
-        findings.par_extend(self.graphs.par_iter().flat_map_iter(|graph| flows::check(self, graph)));
+        let (flows, last) = self.graphs.split_at(self.policy.flows.len());
+        findings.par_extend(flows.par_iter().flat_map_iter(|graph| flows::check(self, graph)));
+        let reviewed = last.first().and_then(|graph| Some(workflow::check(self, graph.net?, graph)));
+        let (found, grounds) = reviewed.unwrap_or_default();
+        findings.extend(found);
         findings.retain(|finding| !finding.node.is_some_and(|node| self.policy.node(node).waives(finding.check)));
 
         let mut diagnostics = self.merge(findings);
         diagnostics.sort_by_key(|diagnostic| (diagnostic.primary.span, diagnostic.severity));
-        diagnostics
+        (diagnostics, grounds)
     }
 
     fn merge(&self, findings: Vec<Finding>) -> Vec<Diagnostic> {

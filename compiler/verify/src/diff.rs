@@ -5,11 +5,13 @@
 //! two versions are given one signature (`common`), so that the prover sees them read the same call, and the question is
 //! either ruled out or shown by a trace (`gap`).
 
+mod breaking;
 mod changes;
 mod common;
 mod fitting;
 mod gap;
 mod leniency;
+mod order;
 mod probes;
 mod reading;
 mod shapes;
@@ -124,6 +126,10 @@ fn diff_in(old: Version<'_>, new: Version<'_>, stages: &[Stage]) -> Diff {
         let comparison = Comparison { versions, written: &written, shared: &shared, common: &common, twins: &twins };
         let (widened, narrowed) =
             rayon::join(|| comparison.leniency_of(NEW, stages), || comparison.leniency_of(OLD, stages));
-        Diff { widened, narrowed, changes: changes::between(versions, &Twins::of(&written, true)) }
+        let mut changes = changes::between(versions, &Twins::of(&written, true));
+        if let (Some(old), Some(new)) = (&written.sides[OLD].net, &written.sides[NEW].net) {
+            changes.extend(breaking::between(old, new));
+        }
+        Diff { widened, narrowed, changes }
     })
 }

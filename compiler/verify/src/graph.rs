@@ -1,4 +1,4 @@
-//! A flow as a directed graph of its edges as written.
+//! A flow or a workflow as a directed graph of its edges as written.
 //!
 //! Everything here is linear in the flow and free of recursion, since generated flows can be very long chains.
 
@@ -11,7 +11,13 @@ use aura_ir::{Policy, Span};
 use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
-use petgraph::visit::{Bfs, EdgeRef, Reversed};
+use petgraph::visit::{Bfs, DfsPostOrder, EdgeRef, Reversed, Walker};
+
+use crate::checks::words::flow_name;
+use crate::net::Net;
+
+/// How many edges the search for a node's own cycle looks at. Without a limit, a long ring would cost its square.
+const CYCLE_EFFORT: usize = 256;
 
 /// A position of a flow: `start`, or a node that it names.
 pub(crate) type Place = NodeIndex;
@@ -21,6 +27,8 @@ pub(crate) type Arrow<'g, 'a> = EdgeReference<'g, &'a Edge>;
 
 pub(crate) struct FlowGraph<'a> {
     pub(crate) flow: &'a Flow,
+    /// The workflow, if these are its edges.
+    pub(crate) net: Option<&'a Net<'a>>,
     policy: &'a Policy,
     /// Each place holds the line of edges that first names it.
     graph: DiGraph<Span, &'a Edge>,
@@ -29,7 +37,16 @@ pub(crate) struct FlowGraph<'a> {
 }
 
 impl<'a> FlowGraph<'a> {
-    pub(crate) fn new(policy: &'a Policy, flow: &'a Flow) -> Self {
+    /// The graphs of the flows, and then that of the workflow.
+    pub(crate) fn all(policy: &'a Policy, net: Option<&'a Net<'a>>) -> Vec<Self> {
+        policy.flows.iter().map(|flow| Self::new(policy, flow)).chain(net.map(Self::of_workflow)).collect()
+    }
+
+    pub(crate) fn of_workflow(net: &'a Net<'a>) -> Self {
+        Self { net: Some(net), ..Self::new(net.policy, &net.flow) }
+    }
+
+    fn new(policy: &'a Policy, flow: &'a Flow) -> Self {
         let mut graph = DiGraph::new();
         let mut nodes = IndexSet::new();
         let mut place = |node, span| match nodes.insert_full(node) {
@@ -44,7 +61,12 @@ impl<'a> FlowGraph<'a> {
             .collect();
         // petgraph lists a place's newest edge first, and paths should prefer the edge that was written first.
         graph.extend_with_edges(arrows.into_iter().rev());
-        Self { flow, policy, graph, nodes }
+        Self { flow, net: None, policy, graph, nodes }
+    }
+
+    /// What a report calls it.
+    pub(crate) fn title(&self) -> String {
+        if self.net.is_some() { "the workflow".into() } else { flow_name(self.flow) }
     }
 
     pub(crate) fn start(&self) -> Place {
@@ -93,6 +115,15 @@ impl<'a> FlowGraph<'a> {
         self.marked(std::iter::from_fn(|| search.next(Reversed(&self.graph))))
     }
 
+    /// By place, a number that grows along every edge from `start` that closes no cycle.
+    pub(crate) fn ranks(&self) -> Vec<usize> {
+        let mut ranks = vec![0; self.graph.node_count()];
+        for (finished, place) in DfsPostOrder::new(&self.graph, self.start()).iter(&self.graph).enumerate() {
+            ranks[place.index()] = self.graph.node_count() - finished;
+        }
+        ranks
+    }
+
     fn marked(&self, places: impl Iterator<Item = Place>) -> Vec<bool> {
         let mut marked = vec![false; self.graph.node_count()];
         places.for_each(|place| marked[place.index()] = true);
@@ -122,6 +153,17 @@ impl<'a> FlowGraph<'a> {
             self.shortest_path(place, inside, |reached| reached == place, usize::MAX)
         };
         self.places().filter_map(cycle).collect()
+    }
+
+    /// An edge by which the place leads back to itself, and the names along such a cycle.
+    pub(crate) fn cycle_through(&self, place: Place, components: &[usize]) -> Option<(&'a Edge, Vec<Text>)> {
+        let returns = |arrow: Arrow| components[arrow.target().index()] == components[place.index()];
+        let onward = self.arrows_from(place).find(|&arrow| returns(arrow))?;
+        let cycle = match self.shortest_path(place, returns, |reached| reached == place, CYCLE_EFFORT) {
+            Some(cycle) => self.names(&cycle),
+            None => vec![self.name(place), self.name(onward.target()), "…".into(), self.name(place)],
+        };
+        Some((*onward.weight(), cycle))
     }
 
     /// A shortest path of one edge or more to a goal, over edges that `follow` takes, if looking at `effort` edges finds

@@ -7,6 +7,7 @@ pub mod diff;
 mod graph;
 mod hashing;
 mod model;
+mod net;
 pub mod prove;
 mod report;
 mod search;
@@ -19,12 +20,13 @@ use aura_contract::Ruling;
 use aura_contract::manifest::ProofVerdict;
 use aura_contract::trace::Step;
 use aura_ir::Policy;
+use aura_ir::property::Property;
 use rayon::prelude::*;
 
 use crate::checks::Checker;
 use crate::graph::FlowGraph;
 use crate::prove::Prover;
-pub use report::{Progress, PropertyReport, Report, Story, StoryStep};
+pub use report::{Ground, Progress, PropertyReport, Report, Story, StoryStep};
 
 /// Bytes of stack for each worker. Z3 and the walks over expressions recurse, and untouched pages cost nothing.
 const WORKER_STACK: usize = 128 << 20;
@@ -42,6 +44,14 @@ pub fn verify(policy: &Policy, enforcer: &dyn Enforcer, progress: &(dyn Fn(Progr
     on_workers(|| run_jobs(policy, enforcer, progress))
 }
 
+/// Decides one property, and runs no built-in check.
+pub fn verify_property(policy: &Policy, property: &Property, enforcer: &dyn Enforcer) -> PropertyReport {
+    on_workers(|| {
+        let prover = Prover::new(policy, enforcer);
+        decide::decide(property, &FlowGraph::all(policy, prover.net()), &prover)
+    })
+}
+
 fn on_workers<T: Send>(run: impl FnOnce() -> T + Send) -> T {
     match rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK).build() {
         Ok(workers) => workers.install(run),
@@ -52,7 +62,7 @@ fn on_workers<T: Send>(run: impl FnOnce() -> T + Send) -> T {
 
 fn run_jobs(policy: &Policy, enforcer: &dyn Enforcer, progress: &(dyn Fn(Progress) + Sync)) -> Report {
     let prover = Prover::new(policy, enforcer);
-    let graphs: Vec<_> = policy.flows.iter().map(|flow| FlowGraph::new(policy, flow)).collect();
+    let graphs = FlowGraph::all(policy, prover.net());
     let checker = Checker::new(policy, &prover, &graphs);
 
     let state = Mutex::new(Progress { done: 0, total: policy.properties.len() + policy.nodes.len() + 1 });
@@ -75,7 +85,7 @@ fn run_jobs(policy: &Policy, enforcer: &dyn Enforcer, progress: &(dyn Fn(Progres
     };
 
     let ((properties, vacuous), nodes) = rayon::join(decide_properties, check_nodes);
-    let findings = checker.finish(nodes, vacuous.into_iter().flatten().collect());
+    let (findings, grounds) = checker.finish(nodes, vacuous.into_iter().flatten().collect());
     advance();
-    Report { findings, properties }
+    Report { findings, properties, grounds }
 }

@@ -2,7 +2,7 @@
 //!
 //! There is no state and no transition. A history is a set of numbered events, each with attributes (tool, session,
 //! arguments, when and how it finished), and a *moment* is a number too: it sees the events below it. Sources, labels,
-//! origins, `once` and flows are all spelt as picks and sums over those events. One fact ties them down: every call in
+//! origins, `once`, flows and the workflow are all spelt as picks and sums over those events. One fact ties them down: every call in
 //! the history passed its rules at the moment at which it started. A question is asked at the *horizon*, the moment
 //! after the history.
 //!
@@ -31,6 +31,7 @@ mod parsed;
 mod structure;
 mod theory;
 mod value;
+mod workflow;
 mod world;
 
 pub(crate) use catalog::{Catalog, Side, Tool};

@@ -19,6 +19,7 @@ use self::induction::opaque_functions;
 pub(crate) use self::induction::{Doubt, rule_out, selections};
 use crate::checks::words::{listed, quoted};
 use crate::model::{Attribute, Catalog, World};
+use crate::net::Net;
 use crate::search::{self, Effort, Finding, Layout, Plan, Trace};
 use crate::smt::{self, Answer, Obstacle, Solver, Term};
 use crate::{Enforcer, Story};
@@ -111,6 +112,10 @@ impl<'a> Prover<'a> {
     /// A prover that confirms its witnesses on `enforcer`.
     pub fn new(policy: &'a Policy, enforcer: &'a dyn Enforcer) -> Self {
         Self { policy, enforcer, catalog: Catalog::new(&[policy]) }
+    }
+
+    pub(crate) fn net(&self) -> Option<&Net<'a>> {
+        self.catalog.sides[0].net.as_ref()
     }
 
     /// Decides an `at`, `always` or `reachable` claim.

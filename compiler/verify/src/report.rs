@@ -3,8 +3,8 @@
 use aura_contract::Text;
 use aura_contract::manifest::ProofVerdict;
 use aura_contract::trace::Step;
-use aura_ir::diagnostic::Label;
-use aura_ir::{Diagnostic, Span};
+use aura_ir::diagnostic::{Basis, Label};
+use aura_ir::{Check, Diagnostic, Span};
 
 /// The outcome of [`crate::verify`].
 #[derive(Clone, Debug)]
@@ -13,6 +13,21 @@ pub struct Report {
     pub findings: Vec<Diagnostic>,
     /// One entry per property, in the policy's order.
     pub properties: Vec<PropertyReport>,
+    /// Why the workflow's loops and effects passed, for those that did.
+    pub grounds: Vec<Ground>,
+}
+
+/// Why a loop or an effect of the workflow has no finding.
+#[derive(Clone, Debug)]
+pub struct Ground {
+    /// The check that it passed.
+    pub check: Check,
+    /// What that rests on.
+    pub basis: Basis,
+    /// The bound, attestation or node.
+    pub span: Span,
+    /// In one line.
+    pub reason: String,
 }
 
 /// The verdict on one property, and the grounds for it.

@@ -4,10 +4,12 @@
 //! trace, and the [`Question`] has the last word on whether that trace shows what it should. So nothing here needs to
 //! be exact: a mistake costs a witness, never the truth of one.
 
+mod answers;
 mod inputs;
 mod layout;
 mod plan;
 mod preferences;
+mod runs;
 mod shrink;
 mod story;
 mod timeline;
@@ -76,8 +78,9 @@ pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Questi
             if let Some(trace) = nicer.as_ref().and_then(confirmed).or(rough).or_else(last_resort) {
                 return Finding::Trace(shrink::shrink(trace, question));
             }
-            let is_input =
-                |term: &&Term| matches!(world.meaning(**term), Some((Symbol::Part(..) | Symbol::Choice(_), _)));
+            let is_input = |term: &&Term| {
+                matches!(world.meaning(**term), Some((Symbol::Part(..) | Symbol::Answered(_) | Symbol::Choice(_), _)))
+            };
             let same_inputs =
                 |model: &Model| Term::all(model.applications.iter().filter(is_input).map(|term| model.pinned(*term)));
             blocked.extend(nicer.iter().chain([&first]).map(|model| !same_inputs(model)));

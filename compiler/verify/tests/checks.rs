@@ -1,9 +1,11 @@
 //! The built-in checks: for each, policies that it must and must not report, and a snapshot of what it says.
 
 mod budgets;
+mod explored;
 mod flows;
 mod rules;
 mod sinks;
+mod workflows;
 
 use std::fmt::Write;
 

@@ -2,6 +2,7 @@
 
 mod rules;
 mod signatures;
+mod workflows;
 
 use std::fmt::Write;
 

@@ -4,6 +4,7 @@ mod checks;
 mod diff;
 mod graphs;
 mod proofs;
+mod sketch;
 mod soundness;
 mod strings;
 mod support;

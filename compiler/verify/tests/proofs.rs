@@ -5,8 +5,10 @@ mod labels;
 mod long;
 mod order;
 mod parsed;
+mod probes;
 mod stories;
 mod values;
+mod workflows;
 
 use std::fmt::Write;
 

@@ -3,9 +3,11 @@
 mod adversary;
 mod near_misses;
 mod operators;
+mod probes;
 mod query;
 mod seeded;
 mod themes;
+mod workflows;
 
 use std::fs;
 use std::path::Path;
@@ -39,7 +41,7 @@ fn steps_to_settle(policy: &Policy, property: &Property, trace: &[Step]) -> Opti
     let settles = |step: &Step| {
         let now = step.at.unwrap_or_default();
         reference.tick(now);
-        step.event.iter().for_each(|event| _ = reference.submit(event, now, step.approved));
+        step.event.iter().for_each(|event| _ = reference.submit_with(event, now, step.approved, &step.probes));
         reference.falsified() || reference.reached()
     };
     trace.iter().position(settles).map(|position| position + 1)

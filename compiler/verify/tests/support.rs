@@ -19,7 +19,7 @@ impl Enforcer for ReferenceEnforcer<'_> {
         let decide = |step: &Step| {
             let now = clock.advance(step);
             reference.tick(now);
-            reference.submit(step.event.as_ref()?, now, step.approved)
+            reference.submit_with(step.event.as_ref()?, now, step.approved, &step.probes)
         };
         Ok(trace.iter().map(decide).collect())
     }
@@ -47,11 +47,12 @@ pub fn report_on(policy: &Policy) -> Report {
 /// Diagnostics as plain text, each label with the source that it underlines.
 pub fn render(sources: &SourceFiles, diagnostics: &[Diagnostic]) -> String {
     let mut text = String::new();
-    for Diagnostic { code, severity, message, primary, secondary, notes, help } in diagnostics {
+    for Diagnostic { code, severity, message, primary, secondary, notes, help, basis, witness } in diagnostics {
         _ = writeln!(text, "{severity:?} [{code}]: {message}");
         for Label { span, text: label } in std::iter::once(primary).chain(secondary) {
             _ = writeln!(text, "  line {} «{}»: {label}", sources.position(*span).line, sources.one_line(*span));
         }
+        basis.iter().zip(witness).for_each(|(basis, witness)| _ = writeln!(text, "  {}: {witness:?}", basis.name()));
         notes.iter().for_each(|note| _ = writeln!(text, "  note: {note}"));
         help.iter().for_each(|help| _ = writeln!(text, "  help: {help}"));
     }

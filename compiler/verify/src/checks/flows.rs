@@ -6,13 +6,10 @@ use aura_ir::{Check, Diagnostic};
 use petgraph::visit::EdgeRef;
 
 use super::calls::{Calls, is_literal};
-use super::words::{flow_name, quoted, route};
+use super::words::{quoted, route};
 use super::{Checker, Finding};
 use crate::graph::{Arrow, FlowGraph, Place};
 use crate::prove::Want;
-
-/// How many edges the search for a node's own cycle looks at. Without a limit, a long ring would cost its square.
-const CYCLE_EFFORT: usize = 256;
 
 pub(super) fn check(checker: &Checker, graph: &FlowGraph) -> Vec<Finding> {
     let reachable = graph.reachable();
@@ -36,7 +33,7 @@ pub(super) fn check(checker: &Checker, graph: &FlowGraph) -> Vec<Finding> {
 
 fn unreachable(graph: &FlowGraph, place: Place) -> Diagnostic {
     let name = graph.name(place);
-    let message = format!("`start` cannot reach {} in {}", quoted(&name), flow_name(graph.flow));
+    let message = format!("`start` cannot reach {} in {}", quoted(&name), graph.title());
     let label = match graph.predecessors(place).find(|&before| before != place) {
         None => format!("no edge leads to {}", quoted(&name)),
         Some(before) => format!("{} follows {}, which is out of reach too", quoted(&name), quoted(&graph.name(before))),
@@ -46,15 +43,18 @@ fn unreachable(graph: &FlowGraph, place: Place) -> Diagnostic {
         .with_help(format!("add an edge such as {}, or take it out of the flow", route(&["start".into(), name])))
 }
 
-fn dead_end(graph: &FlowGraph, place: Place) -> Diagnostic {
+pub(super) fn dead_end(graph: &FlowGraph, place: Place) -> Diagnostic {
     let name = graph.name(place);
-    let message = format!("{} cannot reach `end` in {}", quoted(&name), flow_name(graph.flow));
+    let message = format!("{} cannot reach `end` in {}", quoted(&name), graph.title());
     let (span, label) = match graph.arrows_from(place).find(|arrow| arrow.target() != place) {
         None => (graph.first_mention(place), format!("no edge leads on from {}", quoted(&name))),
         Some(arrow) => (arrow.weight().span, format!("{} cannot reach it either", quoted(&graph.name(arrow.target())))),
     };
     Diagnostic::finding(Check::DeadEnd, message, span, label)
-        .with_note("this flow names `end`, so an agent that gets here can never finish its turn")
+        .with_note(match graph.net {
+            Some(_) => "the workflow names `end`, so every branch has to lead there",
+            None => "this flow names `end`, so an agent that gets here can never finish its turn",
+        })
         .with_help(format!("add an edge such as {}", route(&[name, "end".into()])))
 }
 
@@ -62,25 +62,26 @@ fn unbounded_loops(checker: &Checker, graph: &FlowGraph) -> Vec<Finding> {
     // Leaving out the nodes with a waiver removes exactly the cycles that they accept.
     let counts = |edge: &Edge| edge.at_most.is_none() && !checker.policy.node(edge.to).waives(Check::UnboundedLoop);
     let finding = |cycle: Vec<Arrow>| {
-        let closing = cycle.last()?;
-        let message = format!("{} can loop without end", flow_name(graph.flow));
-        let steps = route(&graph.names(&[*closing]));
-        let diagnostic = Diagnostic::finding(
+        let note = format!("no edge of the cycle {} has a bound", route(&graph.names(&cycle)));
+        Some(Finding::new(
             Check::UnboundedLoop,
-            message,
-            closing.weight().span,
-            format!("{steps} closes the cycle"),
-        )
-        .with_note(format!("no edge of the cycle {} has a bound", route(&graph.names(&cycle))))
-        .with_help(format!("bound one of its edges, as in {} at most 3 times`", steps.trim_end_matches('`')));
-        Some(Finding::new(Check::UnboundedLoop, closing.weight().to, diagnostic))
+            cycle.last()?.weight().to,
+            unbounded_loop(graph, &cycle)?.with_note(note),
+        ))
     };
     graph.cycles(counts).into_iter().filter_map(finding).collect()
 }
 
+pub(super) fn unbounded_loop(graph: &FlowGraph, cycle: &[Arrow]) -> Option<Diagnostic> {
+    let closing = cycle.last()?;
+    let (message, steps) = (format!("{} can loop without end", graph.title()), route(&graph.names(&[*closing])));
+    let help = format!("bound one of its edges, as in {} at most 3 times`", steps.trim_end_matches('`'));
+    let label = format!("{steps} closes the cycle");
+    Some(Diagnostic::finding(Check::UnboundedLoop, message, closing.weight().span, label).with_help(help))
+}
+
 fn repeatable_effect(checker: &Checker, graph: &FlowGraph, place: Place, components: &[usize]) -> Option<Diagnostic> {
-    let returns = |arrow: Arrow| components[arrow.target().index()] == components[place.index()];
-    let onward = graph.arrows_from(place).find(|&arrow| returns(arrow))?;
+    let (onward, cycle) = graph.cycle_through(place, components)?;
     let id = graph.node(place)?;
     let node = checker.policy.node(id);
     let cases = Calls::cases(id, node);
@@ -88,16 +89,12 @@ fn repeatable_effect(checker: &Checker, graph: &FlowGraph, place: Place, compone
         .into_iter()
         .find(|&effect| cases.iter().any(|calls| can_repeat(checker, calls, effect)))?;
 
-    let cycle = match graph.shortest_path(place, returns, |reached| reached == place, CYCLE_EFFORT) {
-        Some(cycle) => graph.names(&cycle),
-        None => vec![node.name.clone(), graph.name(onward.target()), "…".into(), node.name.clone()],
-    };
     let message = format!("{} is `@{}` and can be repeated", quoted(&node.name), BUILT_IN_EFFECTS[effect]);
     let partial = node.clauses.iter().find(|clause| matches!(clause.kind, ClauseKind::Once { .. }));
     let label = if partial.is_some() { "some of its calls have no `once per`" } else { "it has no `once per`" };
     let mut diagnostic = Diagnostic::finding(Check::RepeatableEffect, message, node.span, label)
-        .with_label(onward.weight().span, "a cycle through it starts here")
-        .with_note(format!("it lies on the cycle {} of {}", route(&cycle), flow_name(graph.flow)))
+        .with_label(onward.span, "a cycle through it starts here")
+        .with_note(format!("it lies on the cycle {} of {}", route(&cycle), graph.title()))
         .with_help("add `once per` with a value that identifies the action, as in `once per args.order_id`");
     if let Some(once) = partial {
         diagnostic = diagnostic.with_label(once.span, "this applies to other calls");
@@ -106,7 +103,7 @@ fn repeatable_effect(checker: &Checker, graph: &FlowGraph, place: Place, compone
 }
 
 /// Whether a call may have the effect without spending a `once per` value.
-fn can_repeat(checker: &Checker, calls: &Calls, effect: usize) -> bool {
+pub(super) fn can_repeat(checker: &Checker, calls: &Calls, effect: usize) -> bool {
     let has_effect = calls.has_any(NameSet::of(effect));
     let spends = calls.gates().into_iter().filter(|gate| matches!(gate.clause.kind, ClauseKind::Once { .. }));
     let spends = calls.any_of(spends.map(|gate| gate.when));

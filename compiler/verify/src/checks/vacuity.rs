@@ -14,7 +14,7 @@ pub(super) fn check(checker: &Checker, property: &Property) -> Option<Finding> {
     let message = format!("{} holds only because nothing can happen", quoted(&property.name));
     let finding = |label: String| Diagnostic::finding(Check::VacuousProperty, message, property.span, label);
     match &property.claim {
-        Claim::Terminates if checker.policy.flows.is_empty() => {
+        Claim::Terminates if checker.graphs.is_empty() => {
             let diagnostic = finding("the policy has no flow".into())
                 .with_note("`terminates` speaks of the cycles of flows, and says nothing about other calls")
                 .with_help("add a `flow`, or prove a bound such as `always count(started *) <= 100`");

@@ -1,6 +1,9 @@
 //! Lists what was edited, for a reviewer.
 
+mod workflow;
+
 use aura_contract::manifest::Signature;
+use aura_contract::rewrite::Rewrite;
 use aura_contract::selector::{NodeId, Which};
 use aura_contract::shape::Extra;
 use aura_contract::{Shape, Text};
@@ -41,6 +44,8 @@ pub enum ChangeKind {
     Changed,
     /// It is written differently, and defined alike.
     Reworded,
+    /// Other edits add up to something that a workflow's steps cannot live with.
+    Breaking,
 }
 
 impl ChangeKind {
@@ -51,6 +56,7 @@ impl ChangeKind {
             Self::Removed => "removed",
             Self::Changed => "changed",
             Self::Reworded => "reworded",
+            Self::Breaking => "breaking",
         }
     }
 }
@@ -62,6 +68,9 @@ enum Stake {
     History,
     Property,
     Waiver,
+    Rewrite,
+    Probe,
+    Calibration,
 }
 
 /// What pairs an item of one version with one of the other.
@@ -113,6 +122,10 @@ pub(super) fn between<'a>(versions: [Version<'a>; 2], twins: &Twins<'a>) -> Vec<
                 Some("the old guarantee is no longer proved")
             }
             (Stake::Waiver, ChangeKind::Added) => Some("a finding is no longer reported"),
+            (_, ChangeKind::Reworded) => None,
+            (Stake::Rewrite, _) => Some("the model sees something else of a result, which no verdict shows"),
+            (Stake::Probe, _) => Some("what a probe answers is up to its binding, which is not compared"),
+            (Stake::Calibration, _) => Some("a calibration's guarantee rests on its data, which is not compared"),
             _ => None,
         };
         let subject = if owners.is_empty() { title } else { format!("{title} of {}", listed(owners)) };
@@ -150,6 +163,8 @@ impl<'a> Lister<'a, '_> {
         for flow in &policy.flows {
             flow.edges.iter().for_each(|edge| self.edge(&flow_name(flow), edge));
         }
+        policy.workflow.iter().for_each(|workflow| self.workflow(workflow));
+        self.evidence();
         policy.properties.iter().for_each(|property| self.property(property));
     }
 
@@ -211,7 +226,8 @@ impl<'a> Lister<'a, '_> {
             ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => {
                 format!("rule {}", quoted(&rule.name))
             }
-            ClauseKind::Rewrite { .. } => "rewrite".into(),
+            ClauseKind::Rewrite { rewrite: Rewrite::Drop(path), .. } => about("drops result.", &path.join(".").into()),
+            ClauseKind::Rewrite { rewrite: Rewrite::MaskSecrets, .. } => "clause `masks secrets`".into(),
             ClauseKind::Once { .. } => "clause `once per`".into(),
             ClauseKind::Is { effect, .. } => about("is @", &policy.effects[*effect]),
             ClauseKind::Taints { label, .. } => about("taints ", &policy.labels[*label]),
@@ -219,7 +235,8 @@ impl<'a> Lister<'a, '_> {
             ClauseKind::Vouches { origin, .. } => about("vouches … as ", &policy.origins[*origin]),
         };
         let meaning = self.twins.body(self.side, clause).text + &policy.canonical_which(&clause.applies);
-        self.add(Stake::Nothing, title, Some(owner), self.version.sources.one_line(clause.span), meaning);
+        let stake = if matches!(clause.kind, ClauseKind::Rewrite { .. }) { Stake::Rewrite } else { Stake::Nothing };
+        self.add(stake, title, Some(owner), self.version.sources.one_line(clause.span), meaning);
     }
 
     fn edge(&mut self, flow: &str, edge: &'a Edge) {
@@ -256,9 +273,13 @@ impl<'a> Lister<'a, '_> {
                 }
                 Claim::Always(condition) => ("always", vec![spelt(condition)]),
                 Claim::Terminates => ("terminates", Vec::new()),
-                Claim::Ctl(flow, formula) => {
-                    ("ctl", vec![flow_name(&policy.flows[*flow]) + &formula_text(policy, formula)])
-                }
+                Claim::Ctl(flow, formula) => (
+                    "ctl",
+                    vec![
+                        policy.flows.get(*flow).map_or("the workflow".into(), flow_name)
+                            + &formula_text(policy, formula),
+                    ],
+                ),
             };
             parts.sort();
             format!("{form}{parts:?}")

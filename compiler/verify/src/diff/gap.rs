@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use aura_contract::event::Mode;
+use aura_contract::selector::NodeId;
 use aura_contract::trace::{Expectation, Step};
 use aura_contract::{EventKind, Pattern, Verdict};
 use aura_ir::policy::ClauseKind;
@@ -10,6 +11,7 @@ use aura_reference::Reference;
 
 use super::common::Refusal;
 use super::leniency::Comparison;
+use super::order::Objection;
 use super::twins::Unmatched;
 use super::{NEW, OLD, probes};
 use crate::Story;
@@ -33,6 +35,9 @@ pub(super) struct Gap<'a> {
     pub(super) is_result: bool,
     /// The strict version's gates that could make the difference.
     pub(super) gates: Unmatched,
+    /// Whether its workflow could.
+    pub(super) order: Objection,
+    pub(super) has_lower_limit: bool,
     /// The arguments or the result, then the context.
     pub(super) refusals: [Option<&'a Refusal>; 2],
     /// The names that `node *` takes only in the lenient version.
@@ -41,8 +46,28 @@ pub(super) struct Gap<'a> {
 
 impl Gap<'_> {
     pub(super) fn has_cause(&self) -> bool {
-        let has_gates = !self.gates.clauses.is_empty() || !self.gates.flows.is_empty();
+        let has_gates = !self.gates.clauses.is_empty() || !self.gates.flows.is_empty() || self.is_about_order();
         has_gates || self.refusals.iter().any(Option::is_some) || !self.variants.is_empty()
+    }
+
+    fn is_about_order(&self) -> bool {
+        !matches!(self.order, Objection::Never)
+    }
+
+    /// Whether the strict workflow refuses the call. A proof gets something that this implies.
+    fn is_out_of_order(&self, world: &World<'_>, node: NodeId) -> Term {
+        let (strict, scope) = (world.rules(1 - self.lenient), &world.at_start(world.horizon()));
+        let is_closed = |(own, other): &(usize, usize)| {
+            let guard = strict.side.net.as_ref().and_then(|net| net.edge(*other).guard.as_ref());
+            let fails = guard.map_or(Term::FALSE, |guard| !strict.truth(&guard.enforced, scope).is_true());
+            world.rules(self.lenient).is_led_to(*own, scope) & fails
+        };
+        match &self.order {
+            Objection::Never => Term::FALSE,
+            Objection::ByGuards(pairs) => Term::any(pairs.iter().map(is_closed)),
+            Objection::Possibly if world.row.is_none() || self.has_lower_limit => Term::TRUE,
+            Objection::Possibly => !strict.is_in_order(node, scope),
+        }
     }
 
     pub(super) fn rule_out(&self, effort: Effort) -> Result<(), Doubt> {
@@ -66,7 +91,9 @@ impl Gap<'_> {
 
     pub(super) fn search(&self, effort: Effort) -> Option<Trace> {
         let catalog = self.comparison.shared;
-        let findings = Plan::new(catalog, self.tool, &[]).layouts(effort).into_iter().map(|mut layout| {
+        let plan = Plan::new(catalog, self.tool, &[]);
+        let parting = (effort == Effort::Slight && self.is_about_order()).then(|| plan.parting(self.lenient)).flatten();
+        let findings = parting.into_iter().chain(plan.layouts(effort)).map(|mut layout| {
             layout.is_answered = self.is_result;
             search::find(catalog, &layout, self)
         });
@@ -156,6 +183,9 @@ impl Gap<'_> {
         let is_blind = self.refusals.iter().flatten().any(|refusal| !refusal.blind.is_empty());
         let cause = match doubt.obstacle {
             _ if is_blind => "its schemas differ in a way that is not modelled".into(),
+            _ if matches!(self.order, Objection::Possibly) => {
+                "the workflows differ, and no short run shows what comes of that".into()
+            }
             _ if !doubt.opaque.is_empty() => {
                 format!("its rules use {}, which is not modelled", listed(doubt.opaque.iter().map(|name| quoted(name))))
             }
@@ -181,7 +211,7 @@ impl Question for Gap<'_> {
         let stops =
             clauses().map(|clause| strict.takes(&clause.applies, tool, call) & strict.stops(tool, &clause.kind, scope));
         let closed = self.gates.flows.iter().map(|flow| !strict.passage(*flow, node, scope).is_some());
-        let denies = misfits | Term::any(stops.chain(closed));
+        let denies = misfits | Term::any(stops.chain(closed)) | self.is_out_of_order(world, node);
         if self.is_result {
             let at_once =
                 || world.finish(call).equals(call + Term::integer(1)) & !world.get(Attribute::Cancelled, call);

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::common::{Common, Refusal};
 use super::gap::Gap;
+use super::order::{Objection, Order};
 use super::twins::Twins;
 use super::{Leniency, Version};
 use crate::model::{Catalog, Tool, World};
@@ -68,7 +69,7 @@ impl<'a> Comparison<'a> {
         let (strict, sides) = (1 - lenient, &self.shared.sides);
         let context =
             self.common.contexts[lenient].as_ref().filter(|refusal| smt::afresh(|| self.can_arise(lenient, refusal)));
-        let mut gaps = Vec::new();
+        let (order, mut gaps) = (Order::of(self.shared, self.twins, lenient), Vec::new());
         for tool in self.shared.tools().filter(|tool| sides[lenient].route(*tool).is_some()) {
             let is_taken = sides[strict].route(tool).is_some();
             let gap = |is_result, refusals, variants| Gap {
@@ -77,6 +78,8 @@ impl<'a> Comparison<'a> {
                 tool,
                 is_result,
                 gates: self.twins.unmatched(strict, tool, is_result),
+                order: if is_result { Objection::Never } else { order.objection(tool) },
+                has_lower_limit: order.has_lower_limit(),
                 refusals,
                 variants,
             };

@@ -60,6 +60,10 @@ pub(super) fn restate(policy: &mut Policy, distortions: &Distortions) -> Option<
         reader.node = edge.to;
         edge.guard.iter_mut().for_each(|(guard, _)| *guard = reader.used(guard));
     }
+    for edge in policy.workflow.iter_mut().flat_map(|workflow| &mut workflow.edges) {
+        reader.node = edge.to;
+        edge.guard.iter_mut().for_each(|guard| guard.enforced = reader.used(&guard.enforced));
+    }
     reader.conflict
 }
 

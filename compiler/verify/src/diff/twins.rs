@@ -261,6 +261,13 @@ impl<'a> Twins<'a> {
         meaning
     }
 
+    /// Whether an expression of that version and one of the other mean the same.
+    pub(super) fn are_twins(&self, side: usize, own: &'a Expr, other: &'a Expr) -> bool {
+        let mut meaning = Meaning::default();
+        self.add(side, own, &mut meaning);
+        meaning.text == self.spelt(1 - side, other) && !meaning.reads.iter().any(|read| self.changed.contains(read))
+    }
+
     pub(super) fn spelt(&self, side: usize, expr: &'a Expr) -> String {
         let mut meaning = Meaning::default();
         self.add(side, expr, &mut meaning);

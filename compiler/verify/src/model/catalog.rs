@@ -6,12 +6,13 @@ use aura_contract::Text;
 use aura_contract::manifest::{NodeKind, Signature};
 use aura_contract::selector::NodeId;
 use aura_ir::Policy;
-use aura_ir::policy::ClauseKind;
+use aura_ir::policy::{ClauseKind, Flow};
 use indexmap::IndexSet;
 
 use super::flow_graph::FlowGraph;
 use super::world::Derived;
 use crate::hashing::{HashMap, HashSet};
+use crate::net::Net;
 use crate::smt::Term;
 
 /// What an event is: nothing, a user's message, or a call of some tool.
@@ -79,6 +80,7 @@ pub(crate) struct Side<'p> {
     /// By node.
     tools: Vec<Vec<Tool>>,
     pub(crate) flows: Vec<FlowGraph<'p>>,
+    pub(crate) net: Option<Net<'p>>,
     /// By node, the positions of the flows that name it.
     flows_of: Vec<Vec<usize>>,
     /// By label, the nodes that can give it.
@@ -165,6 +167,7 @@ impl<'p> Side<'p> {
             routes,
             tools,
             flows,
+            net: Net::of(policy),
             flows_of,
             tainting,
             clearing,
@@ -191,6 +194,15 @@ impl<'p> Side<'p> {
 
     pub(super) fn tool_set(&self, nodes: impl IntoIterator<Item = NodeId>) -> ToolSet {
         nodes.into_iter().flat_map(|node| self.tools(node)).copied().collect()
+    }
+
+    /// The workflow and the tool's node, if it governs that.
+    pub(crate) fn step(&self, tool: Tool) -> Option<(&Net<'p>, NodeId)> {
+        self.net.as_ref().zip(self.route(tool).map(|(node, _)| node)).filter(|(net, node)| net.governs(*node))
+    }
+
+    pub(super) fn graph_of<'f>(&self, flow: &'f Flow) -> FlowGraph<'f> {
+        FlowGraph::new(flow, &self.tools)
     }
 
     pub(crate) fn flows_of(&self, node: NodeId) -> &[usize] {

@@ -29,7 +29,7 @@ impl Rules<'_> {
         let scope = &self.world.at_start(call);
         let flows = Term::all(self.side.flows_of(node).iter().map(|flow| self.passage(*flow, node, scope).is_some()));
         let denies = |clause: &ClauseKind| Term::bool(!clause.is_on_result()).and(|| self.stops(tool, clause, scope));
-        flows.and(|| !self.any_clause(tool, call, &denies))
+        flows.and(|| self.is_in_order(node, scope)).and(|| !self.any_clause(tool, call, &denies))
     }
 
     /// Whether a clause, if it applies, denies the call or withholds its result.
@@ -145,6 +145,7 @@ impl Rules<'_> {
             Derived::Asks => application.equals(self.asks(tool, call)),
             Derived::Effect(effect) if self.policy.node(node).effects.contains(effect) => application,
             Derived::Edge(flow) => application.equals(self.passage(flow, node, started)),
+            Derived::Entrance => application.equals(self.entrance(node, started)),
             // Laundering ignores letter case and defaults. A proof leaves that open, and a search avoids it.
             Derived::Launders(_) if world.row.is_none() => application.implies(self.is_tainted(UNTRUSTED, started)),
             Derived::Launders(kind) => {

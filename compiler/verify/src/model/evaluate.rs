@@ -11,7 +11,7 @@ use aura_ir::expr::{ExprNode, Source, Step, Variable};
 use aura_ir::{Expr, ExprKind, Type};
 
 use super::value::{Contents, Datum, Kind, Place, Root};
-use super::world::{Attribute, Rules, World};
+use super::world::{Attribute, Rules, Symbol, World};
 use crate::hashing::HashMap;
 use crate::smt::{self, Term};
 use crate::strings::StringTest;
@@ -165,14 +165,13 @@ impl Rules<'_> {
             ExprKind::Folder => Evaluated::sure(world.folder(scope.call)),
             ExprKind::Now => Evaluated::sure(world.time(world.get(Attribute::Clock, scope.moment))),
             ExprKind::Probe(probe, operands) => {
-                let mut place = Place::new(Root::Opaque(format!("{probe:?}").into()), scope.moment);
-                let operands: Vec<_> = operands.iter().map(evaluate).collect();
-                place.path.extend(operands.iter().map(|operand| world.token(&operand.value)));
-                let fails = Term::any(operands.iter().map(|operand| operand.fails));
-                Evaluated {
-                    value: world.load(&place, &expr.ty),
-                    fails: fails | world.holds_kind(&place, Kind::Unreadable),
-                }
+                let (number, operands) = (world.number_of(probe), Vec::from_iter(operands.iter().map(evaluate)));
+                let tokens = operands.iter().map(|operand| world.token(&operand.value));
+                let inquiry =
+                    world.apply(Symbol::Inquiry(number), &Vec::from_iter([scope.moment].into_iter().chain(tokens)));
+                let fails = operands.iter().map(|operand| operand.fails | self.has_unreadable(&operand.value));
+                let is_answered = world.apply(Symbol::Answered(number), &[inquiry]);
+                input(Root::Answer(number), inquiry).or_failing(Term::any(fails) | !is_answered)
             }
             ExprKind::Approved => bool(self.is_approved(scope.call)),
             ExprKind::Tainted(label) => bool(self.is_tainted(*label, scope)),

@@ -5,7 +5,6 @@ use aura_ir::policy::Edge;
 
 use super::catalog::{Side, Tool};
 use super::evaluate::Scope;
-use super::flow_graph::FlowGraph;
 use super::world::{Attribute, Derived, Rules};
 use crate::hashing::HashMap;
 use crate::smt::{Order, Term};
@@ -47,18 +46,18 @@ impl Landmark {
 
 impl Rules<'_> {
     /// Whether the event returns the flow to `start`.
-    fn restarts(self, graph: &FlowGraph<'_>, event: Term) -> Term {
+    fn restarts(self, names_end: bool, event: Term) -> Term {
         let world = self.world;
-        Term::bool(graph.names_end).and(|| {
+        Term::bool(names_end).and(|| {
             world.is(event, Tool::END) | world.is(event, Tool::MESSAGE).and(|| world.get(Attribute::Resets, event))
         })
     }
 
     /// The test for being an event of the flow's present turn.
-    fn turn(self, graph: &FlowGraph<'_>, scope: &Scope) -> impl Fn(Term) -> Term {
+    pub(super) fn turn(self, names_end: bool, scope: &Scope) -> impl Fn(Term) -> Term {
         let restart = self
             .world
-            .pick(&|event| self.is_earlier(event, scope, false).and(|| self.restarts(graph, event)), Order::Last);
+            .pick(&|event| self.is_earlier(event, scope, false).and(|| self.restarts(names_end, event)), Order::Last);
         move |event| self.is_earlier(event, scope, false).and(|| restart.below(event))
     }
 
@@ -67,10 +66,11 @@ impl Rules<'_> {
         let (world, graph) = (self.world, &self.side.flows[flow]);
         let tool = |event| world.get(Attribute::Tool, event);
         let moves = |event| {
-            self.is_earlier(event, scope, false).and(|| graph.governed.has(tool(event)) | self.restarts(graph, event))
+            self.is_earlier(event, scope, false)
+                .and(|| graph.governed.has(tool(event)) | self.restarts(graph.names_end, event))
         };
         let last = world.pick(&moves, Order::Last);
-        let (at_start, position) = (!last.is_some() | self.restarts(graph, last), tool(last));
+        let (at_start, position) = (!last.is_some() | self.restarts(graph.names_end, last), tool(last));
 
         let status = |is_here: &dyn Fn(Term) -> Term| {
             let is_own = |event| self.is_earlier(event, scope, false).and(|| is_here(event));
@@ -115,7 +115,7 @@ impl Rules<'_> {
             return self.world.rules(0).uses(flow, edge, scope);
         }
         let graph = &self.side.flows[flow];
-        let in_turn = self.turn(graph, scope);
+        let in_turn = self.turn(graph.names_end, scope);
         let took = |call| {
             self.is_call_of(call, &[graph.edges[edge].to])
                 .and(|| self.derived(Derived::Edge(flow), &[call]).equals(Term::integer(edge as u64)))
@@ -135,7 +135,7 @@ impl Rules<'_> {
         let mut facts = Vec::new();
         for &flow in self.side.flows_of(node) {
             let graph = &self.side.flows[flow];
-            let in_turn = self.turn(graph, scope);
+            let in_turn = self.turn(graph.names_end, scope);
             facts.extend(graph.dominator(node).map(|dominator| some(&[dominator], &in_turn)));
             for landmark in
                 world.landmarks.iter().filter(|landmark| (landmark.side, landmark.flow) == (self.position, flow))

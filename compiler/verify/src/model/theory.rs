@@ -167,6 +167,7 @@ impl World<'_> {
                 is_delivered.implies(by_side(reading, &|side| Some(signature(side)?.result.clone())))
             }
             Root::Context(reading) => by_side(reading, &|side| Some(self.catalog.sides[side].policy.context.clone())),
+            Root::Answer(probe) => self.rules(0).conformance(place, part, &self.probe(probe).result, model),
             Root::Function(builtin) => self.about_function(application, builtin, place, part, model),
             Root::Folder | Root::CallFolder | Root::Message | Root::Opaque(_) => Term::TRUE,
         }

@@ -42,6 +42,8 @@ pub(crate) enum Root {
     CallFolder,
     /// Of a message.
     Message,
+    /// Of one run of the probe with that number.
+    Answer(usize),
     /// Of the tokens of its operands. It is unreadable if the function fails.
     Function(Builtin),
     /// Of one token, by some other function.

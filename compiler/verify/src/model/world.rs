@@ -2,8 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use aura_contract::Text;
+use aura_contract::probe::Probe;
 use aura_contract::selector::NodeId;
 use aura_ir::Policy;
 use aura_ir::property::Claim;
@@ -14,6 +16,7 @@ use super::catalog::{Catalog, Side, Tool};
 use super::evaluate::Written;
 use super::flows::Landmark;
 use super::value::{Kind, Part, Root};
+use super::workflow::Waypoint;
 use crate::hashing::HashMap;
 use crate::smt::{Domain, Function, Model, Order, Term};
 
@@ -50,6 +53,8 @@ pub(crate) enum Derived {
     Clears(usize),
     /// The edge that it takes in that flow.
     Edge(usize),
+    /// The edge that it takes in the workflow.
+    Entrance,
     /// Whether it adds a string or number to that origin.
     Vouches(usize, Kind),
     /// Whether it makes a string or number suspect.
@@ -70,6 +75,10 @@ pub(crate) enum Symbol {
     Code(Kind),
     /// An integer of which nothing is known but that it depends on its operands alone.
     Opaque(Text),
+    /// One run of the probe with that number: of a moment, and the tokens of its arguments.
+    Inquiry(usize),
+    /// Whether such a run has an answer that fits.
+    Answered(usize),
     /// A choice that a search makes.
     Choice(usize),
 }
@@ -78,9 +87,9 @@ impl Symbol {
     fn is_bool(&self) -> bool {
         use Attribute::{Cancelled, Delivered, Errored, Resets};
         match self {
-            Self::Derived(_, derived) => !matches!(derived, Derived::Edge(_)),
+            Self::Derived(_, derived) => !matches!(derived, Derived::Edge(_) | Derived::Entrance),
             Self::Event(Cancelled | Delivered | Errored | Resets) | Self::Part(_, Part::Truth) => true,
-            symbol => matches!(symbol, Self::Typed(_) | Self::Choice(_)),
+            symbol => matches!(symbol, Self::Typed(_) | Self::Answered(_) | Self::Choice(_)),
         }
     }
 }
@@ -103,6 +112,8 @@ pub(crate) struct World<'a> {
     /// A claim about the first policy that is taken to hold throughout the history: the hypothesis of an induction.
     pub(crate) hypothesis: Option<&'a Claim>,
     pub(super) landmarks: Vec<Landmark>,
+    pub(super) waypoints: Vec<Waypoint>,
+    probes: RefCell<Vec<Arc<Probe>>>,
     symbols: RefCell<IndexSet<Symbol, FixedState>>,
     pub(super) written: RefCell<Written>,
     pub(super) lemmas: RefCell<HashMap<(Term, Tool, bool), Term>>,
@@ -126,6 +137,8 @@ impl<'a> World<'a> {
             row: None,
             hypothesis: None,
             landmarks: Vec::new(),
+            waypoints: Vec::new(),
+            probes: RefCell::default(),
             symbols: RefCell::default(),
             written: RefCell::default(),
             lemmas: RefCell::default(),
@@ -133,9 +146,23 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Tells proofs what the flows of that side imply about these nodes, however far apart their steps are.
+    /// Tells proofs what the flows and workflow of that side imply about these nodes, however far apart their steps are.
     pub(crate) fn focus_on(&mut self, side: usize, nodes: &[NodeId]) {
         self.landmarks.extend(Landmark::all(side, &self.catalog.sides[side], nodes));
+        self.waypoints.extend(Waypoint::of(side, &self.catalog.sides[side], nodes));
+    }
+
+    /// The number of a probe. Two policies share one if they declare it alike.
+    pub(super) fn number_of(&self, probe: &Arc<Probe>) -> usize {
+        let probes = &mut *self.probes.borrow_mut();
+        probes.iter().position(|known| known == probe).unwrap_or_else(|| {
+            probes.push(probe.clone());
+            probes.len() - 1
+        })
+    }
+
+    pub(crate) fn probe(&self, number: usize) -> Arc<Probe> {
+        self.probes.borrow()[number].clone()
     }
 
     pub(crate) fn rules(&self, position: usize) -> Rules<'_> {

@@ -2,7 +2,7 @@
 
 use aura_contract::event::Mode;
 use aura_contract::trace::{Clock, Expectation, Step};
-use aura_contract::{Builtin, Decimal, EventKind, Ruling, Value, Verdict};
+use aura_contract::{Builtin, Decimal, Event, EventKind, Ruling, Value, Verdict};
 use aura_ir::property::{Claim, Property};
 use aura_ir::{Expr, ExprKind, Policy};
 use aura_reference::{Bindings, Reference};
@@ -25,7 +25,8 @@ pub(crate) fn decided(reference: &mut Reference<'_>, steps: &[Step<'static>]) ->
     let decide = |step: &Step<'static>| {
         let now = clock.advance(step);
         reference.tick(now);
-        let ruling = step.event.as_ref().and_then(|event| reference.submit(event, now, step.approved));
+        let ruling =
+            step.event.as_ref().and_then(|event| reference.submit_with(event, now, step.approved, &step.probes));
         let approved = step.approved && ruling.as_ref().is_some_and(|ruling| ruling.verdict == Verdict::Ask);
         let expect = ruling
             .map(|Ruling { verdict, rules }| Expectation { verdict, rules: (!rules.is_empty()).then_some(rules) });
@@ -96,6 +97,12 @@ impl Refutation<'_> {
         };
         decided(&mut reference, before);
         trace.iter().filter_map(|step| step.at).for_each(|at| reference.tick(at));
+        // The probes have to answer as they did for the last step, which an event that changes nothing brings about.
+        if let Some((step, event)) = trace.last().zip(last).filter(|(step, _)| !step.probes.is_empty()) {
+            let now = trace.iter().rev().find_map(|step| step.at).unwrap_or_default();
+            let idle = Event { session: event.session.clone(), kind: EventKind::Cancel { id: "".into() } };
+            reference.submit_with(&idle, now, false, &step.probes);
+        }
         let args = self.catalog.sides[0].route(tool).and_then(|(_, signature)| signature.args.decode(args).ok());
         let bindings = Bindings {
             args: args.unwrap_or_default(),

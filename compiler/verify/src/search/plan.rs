@@ -9,6 +9,7 @@ use aura_ir::{Expr, ExprKind};
 use indexmap::IndexSet;
 
 use super::layout::{Layout, Pace, Slot};
+use super::runs::{self, Run};
 use crate::hashing::{HashMap, HashSet};
 use crate::model::{Catalog, Side, Tool};
 
@@ -26,7 +27,10 @@ pub(crate) enum Effort {
     Thorough,
 }
 
-pub(crate) struct Plan {
+pub(crate) struct Plan<'a> {
+    catalog: &'a Catalog<'a>,
+    /// The tools that the question itself reads.
+    asked: Vec<Tool>,
     last: Tool,
     /// The tools that bear on the question, nearest first.
     options: Vec<Tool>,
@@ -46,9 +50,9 @@ struct Needs {
     has_sessions: bool,
 }
 
-impl Plan {
+impl<'a> Plan<'a> {
     /// For a question about `last` that also reads these expressions of the first policy.
-    pub(crate) fn new(catalog: &Catalog<'_>, last: Tool, reads: &[&Expr]) -> Self {
+    pub(crate) fn new(catalog: &'a Catalog<'a>, last: Tool, reads: &[&Expr]) -> Self {
         let mut asked = Needs::default();
         reads.iter().for_each(|expr| asked.add_expression(&catalog.sides[0], expr));
         let mut near: IndexSet<_> = asked.tools.iter().copied().chain([last]).collect();
@@ -65,7 +69,21 @@ impl Plan {
         asked.tools.iter().for_each(|tool| router.visit(*tool));
         router.visit_needs(last);
         let route = router.order.iter().map(|tool| (*tool, router.outcomes.get(tool).copied())).collect();
-        Self { last, options, route, has_sessions }
+        Self { catalog, asked: asked.tools, last, options, route, has_sessions }
+    }
+
+    /// A layout in which two versions' workflows part at the last call.
+    pub(crate) fn parting(&self, lenient: usize) -> Option<Layout> {
+        self.along(&runs::parting(self.catalog, lenient, self.last)?)
+    }
+
+    /// A run of the workflow, after whatever else the route has.
+    fn along(&self, run: &Run) -> Option<Layout> {
+        let is_outside = |tool: &Tool| self.catalog.sides.iter().all(|side| side.step(*tool).is_none());
+        let others = self.route.iter().map(|(tool, _)| *tool).filter(is_outside).take(OPTIONS);
+        let others = others.map(|tool| Slot { options: vec![Tool::NOTHING, tool], pace: Pace::Prompt });
+        let steps = run.iter().map(|&(tool, succeeds)| Slot { options: vec![tool], pace: Pace::Settled { succeeds } });
+        self.layout(others.chain(steps).collect(), 0, 0)
     }
 
     /// Short ones first, so that the first trace that is found is about as short as any.
@@ -79,7 +97,9 @@ impl Plan {
         let mut layouts = match effort {
             Effort::Slight => vec![free(0), free(1), free(2), free(3), free(4), routed(&settled, 0, 0), repeated(0, 1)],
             Effort::Moderate => {
-                vec![routed(&open, 0, 0), longer(free(0), 32), spare(7), repeated(2, 1), repeated(0, 2)]
+                let runs = runs::towards(self.catalog, self.last, &self.asked);
+                let others = [routed(&open, 0, 0), longer(free(0), 32), spare(7), repeated(2, 1), repeated(0, 2)];
+                runs.iter().map(|run| self.along(run)).chain(others).collect()
             }
             Effort::Thorough => {
                 let along_route = [routed(&settled, 0, 3), routed(&open, 0, 2), routed(&settled, 1, 1)];
@@ -161,6 +181,17 @@ impl Needs {
                     edge.guard.iter().for_each(|(guard, _)| needs.add_expression(side, guard));
                 }
                 needs.neighbours.extend([Tool::END, Tool::MESSAGE].into_iter().filter(|_| graph.names_end));
+            }
+            if let Some((net, _)) = side.step(tool) {
+                let tool_of = |node: &NodeId| side.tools(*node).first().copied();
+                if let Some(edge) = net.arrival(node) {
+                    needs.arrivals.extend(edge.from.iter().filter_map(tool_of).map(|tool| (tool, !edge.on_failure)));
+                }
+                for edge in net.incoming(node).map(|edge| net.edge(edge)) {
+                    needs.neighbours.extend(edge.from.iter().filter_map(tool_of));
+                    edge.guard.iter().for_each(|guard| needs.add_expression(side, &guard.enforced));
+                }
+                needs.neighbours.extend([Tool::END, Tool::MESSAGE].into_iter().filter(|_| net.names_end()));
             }
         }
         needs

@@ -1,5 +1,6 @@
 //! Tells a confirmed trace in words.
 
+use aura_contract::probe::Answer;
 use aura_contract::trace::Step;
 use aura_contract::{EventKind, Verdict, json, time};
 use aura_ir::diagnostic::Label;
@@ -76,7 +77,12 @@ fn words(step: &Step<'static>, name: &str, has_namesakes: bool) -> String {
         EventKind::Cancel { id } => format!("{} is cancelled", call(id)),
         EventKind::End => "the agent ends its turn".into(),
     };
-    deed + verdict
+    let answers = step.probes.iter().map(|Answer { probe, args, answer, .. }| {
+        let args = args.as_ref().map(|args| format!(" about {}", excerpt(args))).unwrap_or_default();
+        let answer = answer.as_ref().map_or("gives no answer".into(), |answer| format!("answers {}", excerpt(answer)));
+        format!(", the probe {}{args} {answer}", quoted(probe))
+    });
+    deed + &String::from_iter(answers) + verdict
 }
 
 /// The clauses that the step passed, or that it set off.
@@ -107,7 +113,9 @@ fn spans(side: &Side<'_>, tool: Tool, step: &Step<'static>) -> Vec<Label> {
         .iter()
         .filter(|_| !is_result)
         .map(|flow| label(side.policy.flows[*flow].span, "the flow lets it pass".into()));
-    let mut labels: Vec<_> = clauses.chain(flows).collect();
+    let workflow = side.step(tool).filter(|_| !is_result);
+    let workflow = workflow.map(|(net, _)| label(net.workflow.span, "the workflow lets it pass".into()));
+    let mut labels: Vec<_> = clauses.chain(flows).chain(workflow).collect();
     labels.extend((labels.is_empty() && !is_result).then(|| label(node.span, "no rule stands in its way".into())));
     labels
 }

@@ -7,9 +7,9 @@ use aura_contract::trace::Step;
 use aura_contract::{Decimal, Event, EventKind};
 use indexmap::IndexSet;
 
-use super::Trace;
 use super::inputs::{Inputs, Round};
 use super::layout::Layout;
+use super::{Trace, answers};
 use crate::model::{Attribute, Kind, Root, Symbol, Tool, World, decimal};
 use crate::smt::{Integer, Model, Term};
 
@@ -131,7 +131,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn write(&mut self, Happening { slot, act, round, .. }: Happening, at: Option<Decimal>) -> Option<()> {
+    fn write(&mut self, Happening { moment, slot, act, round, .. }: Happening, at: Option<Decimal>) -> Option<()> {
         let (world, model, event) = (self.world, self.model, Layout::moment(slot));
         let last = Layout::moment(slot + self.layout.repeated.len());
         let [ours, theirs] = [event, last].map(|event| model.value(world.get(Attribute::Session, event)));
@@ -176,7 +176,12 @@ impl Writer<'_> {
             (Act::Cancel, ..) => Some(EventKind::Cancel { id: id() }),
             (.., None) => return None,
         };
+        let is_asked = matches!(kind, Some(EventKind::Call { .. } | EventKind::Result { .. } | EventKind::End));
+        // The answer to the call at the horizon is written at the call's own moment.
+        let moment = if act == Act::Answer { model.value(world.answer(event)) } else { moment };
+        let probes = if is_asked { answers::at(world, model, &mut self.inputs, moment)? } else { Vec::new() };
         self.push(&session, kind, at);
+        self.steps.last_mut()?.probes = probes;
         Some(())
     }
 

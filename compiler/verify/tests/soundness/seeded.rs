@@ -22,21 +22,21 @@ const TRACES: u64 = 100;
 const STEPS: usize = 24;
 
 #[cfg(test)]
-fn seeds(default: Range<u64>) -> Range<u64> {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(range) = std::env::var("AURA_SEEDS") else { return default };
     let (from, to) = range.split_once("..").expect("AURA_SEEDS is a range, such as 0..1000");
     from.parse().unwrap()..to.parse().unwrap()
 }
 
 #[derive(Debug, Default)]
-struct Tally {
+pub struct Tally {
     claims: usize,
     proved: usize,
 }
 
 impl Tally {
     /// Fails if one of the traces settles a property that the prover has ruled out.
-    fn challenge(
+    pub fn challenge(
         &mut self,
         seed: u64,
         source: &str,
@@ -64,7 +64,7 @@ impl Tally {
         }
     }
 
-    fn assert_proved(&self, percent: usize) {
+    pub fn assert_proved(&self, percent: usize) {
         println!("{self:?}");
         assert!(self.proved > 0 && self.proved * 100 >= self.claims * percent, "too few were proved: {self:?}");
     }

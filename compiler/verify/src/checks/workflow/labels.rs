@@ -1,0 +1,175 @@
+//! `tainted_state`: a label passes from key to key, through the steps that read and write them, to a guarded argument.
+
+use std::collections::VecDeque;
+
+use aura_contract::manifest::UNTRUSTED;
+use aura_contract::selector::{NameSet, NodeId};
+use aura_ir::diagnostic::{Basis, Witness};
+use aura_ir::policy::{ClauseKind, IRREVERSIBLE, OUTBOUND};
+use aura_ir::workflow::Access;
+use aura_ir::{Check, Diagnostic, Expr, ExprKind, Severity, Span};
+use indexmap::IndexMap;
+
+use super::{Review, guessed_if};
+use crate::checks::calls::{Calls, is_literal};
+use crate::checks::words::{quoted, route};
+use crate::hashing::HashSet;
+
+/// A labelled value of one key.
+#[derive(Clone, Copy)]
+struct Write {
+    key: usize,
+    /// `None` if it is there from the start.
+    writer: Option<NodeId>,
+    /// The labelled value that the writer read, by position. `None` if the label begins here.
+    cause: Option<usize>,
+    /// The key that the label began in, and the clause that put it there.
+    source: (usize, Span),
+    /// Whether the session got the label too, where a rule can see it.
+    is_on_session: bool,
+    is_guess: bool,
+}
+
+impl<'a> Review<'_, 'a> {
+    pub(super) fn labelled_keys(&mut self) {
+        for label in 0..self.net.policy.labels.len() {
+            let mut writes = self.sources(label);
+            if writes.is_empty() {
+                continue;
+            }
+            let mut unread: Vec<IndexMap<_, _>> =
+                self.by_key(|step| &step.reads).into_iter().map(IndexMap::from_iter).collect();
+            let (mut passed, mut carriers, mut next) = (HashSet::default(), HashSet::default(), 0);
+            while let Some(&write) = writes.get(next) {
+                for (reader, read) in self.readers(write, &mut unread[write.key], &mut passed) {
+                    self.sink(label, &writes, next, reader, read);
+                    if !self.clears(reader, label) && carriers.insert(reader) {
+                        writes.extend(self.written_by(reader).map(|(key, access)| {
+                            let is_guess = write.is_guess || read.is_inferred || access.is_inferred;
+                            Write { key, writer: Some(reader), cause: Some(next), is_guess, ..write }
+                        }));
+                    }
+                }
+                next += 1;
+            }
+        }
+    }
+
+    fn written_by(&self, node: NodeId) -> impl Iterator<Item = (usize, &'a Access)> + use<'a> {
+        let writes = self.workflow.step(node).into_iter().flat_map(|step| &step.writes);
+        writes.filter_map(|access| Some((access.key?, access)))
+    }
+
+    fn clears(&self, node: NodeId, wanted: usize) -> bool {
+        self.node(node).clauses.iter().any(|it| matches!(it.kind, ClauseKind::Clears { label, .. } if label == wanted))
+    }
+
+    /// Where the label begins: in a key that is declared with it, or in whatever a step that `taints` writes. Those that
+    /// no rule can see come first, so that they are not hidden by one that a rule guards against.
+    fn sources(&self, label: usize) -> Vec<Write> {
+        let keys = &self.workflow.keys;
+        let begin = |key, writer, span, is_on_session, is_guess| Write {
+            key,
+            writer,
+            cause: None,
+            source: (key, span),
+            is_on_session,
+            is_guess,
+        };
+        let inputs = keys.iter().enumerate().filter(|(_, key)| key.is_input && key.labels.contains(label));
+        let mut writes: Vec<_> = inputs.map(|(at, key)| begin(at, None, key.span, false, false)).collect();
+        for node in self.steps().map(|step| step.node).filter(|node| self.net.arrival(*node).is_some()) {
+            let mut clauses = self.node(node).clauses.iter();
+            let taints =
+                clauses.find(|it| matches!(it.kind, ClauseKind::Taints { label: given, .. } if given == label));
+            for (key, access) in self.written_by(node) {
+                let declared =
+                    (keys[key].labels.contains(label) && !self.clears(node, label)).then_some(keys[key].span);
+                let span = taints.map(|clause| clause.span).or(declared);
+                writes.extend(span.map(|span| begin(key, Some(node), span, taints.is_some(), access.is_inferred)));
+            }
+        }
+        writes.sort_by_key(|write| write.is_on_session);
+        writes
+    }
+
+    /// Takes from `unread` the steps that can see the value: those beside its writer, and those after it with no other
+    /// write between. `passed` has the steps that a labelled value of each key has come to.
+    fn readers(
+        &self,
+        Write { key, writer, .. }: Write,
+        unread: &mut IndexMap<NodeId, &'a Access>,
+        passed: &mut HashSet<(usize, NodeId)>,
+    ) -> Vec<(NodeId, &'a Access)> {
+        let (net, mut found) = (self.net, Vec::new());
+        let is_replaced =
+            |node| self.workflow.keys[key].reducer.is_none() && self.written_by(node).any(|(it, _)| it == key);
+        let mut waiting: VecDeque<_> = net.outgoing(writer).filter(|edge| !net.edge(*edge).on_failure).collect();
+        while let Some(edge) = waiting.pop_front().filter(|_| !unread.is_empty()) {
+            let node = net.edge(edge).to;
+            if passed.insert((key, node)) {
+                found.extend(unread.swap_remove_entry(&node));
+                let is_replaced = is_replaced(node);
+                waiting.extend(net.outgoing(Some(node)).filter(|next| !is_replaced || net.edge(*next).on_failure));
+            }
+        }
+        if let Some(writer) =
+            writer.filter(|_| !unread.is_empty() && net.concurrency().is_none_or(|it| !it.is_sequential))
+        {
+            let is_beside = |reader: NodeId| net.concurrency().is_none_or(|it| it.run_together(writer, reader));
+            found.extend(unread.extract_if(.., |reader, _| is_beside(*reader)));
+        }
+        found
+    }
+
+    fn sink(&mut self, label: usize, writes: &[Write], position: usize, reader: NodeId, read: &Access) {
+        let (write, calls) = (writes[position], Calls::plain(reader, self.node(reader)));
+        let rules: Vec<_> = calls.call_gates().into_iter().filter(|gate| gate.is_call_rule()).collect();
+        let sees_label = |expr: &Expr| expr.mentions(&|it| matches!(it.kind, ExprKind::Tainted(seen) if seen == label));
+        let is_reviewed = rules
+            .iter()
+            .any(|rule| rule.is_ask() && (is_literal(rule.expr, true) || write.is_on_session && sees_label(rule.expr)));
+        if is_reviewed || self.clears(reader, label) || calls.is_switched_off() {
+            return;
+        }
+        let is_argument = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if *name == read.name && matches!(base.kind, ExprKind::Args));
+        let demands_origin =
+            |expr: &Expr| matches!(&expr.kind, ExprKind::From(value, _) if value.mentions(&is_argument));
+        // A rule that waits for a label which the session never gets does not fire.
+        let fires = |expr: &Expr| write.is_on_session || !sees_label(expr);
+        let guard = rules.iter().find(|rule| rule.expr.mentions(&demands_origin) && fires(rule.expr));
+        let guard = guard.filter(|_| label == UNTRUSTED);
+        let effects = [OUTBOUND].into_iter().chain((label == UNTRUSTED).then_some(IRREVERSIBLE));
+        let is_sink =
+            !is_literal(&calls.has_any(effects.map(NameSet::of).fold(NameSet::default(), NameSet::union)), false);
+        if guard.is_none() && (!is_sink || write.is_on_session && rules.iter().any(|rule| sees_label(rule.expr))) {
+            return;
+        }
+
+        let (mut at, mut keys) = (Some(position), Vec::new());
+        let path = self.net.path_back(Some(reader), |_| {
+            let write = writes[at?];
+            keys.push(self.workflow.keys[write.key].name.clone());
+            at = write.cause;
+            Some(write.writer)
+        });
+        keys.reverse();
+        let (source, label) =
+            (quoted(&self.workflow.keys[write.source.0].name), quoted(&self.net.policy.labels[label]));
+        let message =
+            format!("{label} data in {source} reaches the argument {} of {}", quoted(&read.name), self.name(reader));
+        let mut found = Diagnostic::finding(Check::TaintedState, message, read.span, "no sanitizer comes before this")
+            .with_label(write.source.1, format!("{source} gets the label here"))
+            .with_help("pass it through a step that `clears` the label, or add `ask reviewed: true`");
+        if keys.len() > 1 {
+            found = found.with_note(format!("it passes through the keys {}", route(&keys)));
+        }
+        let mut basis = guessed_if(write.is_guess || read.is_inferred);
+        if let Some(rule) = guard {
+            found = found
+                .with_label(rule.clause.span, format!("{} stops the call unless the value has an origin", rule.name()));
+            (found.severity, basis) = (Severity::Warning, basis.max(Basis::Enforced));
+        }
+        self.report(Check::TaintedState, Some(reader), basis, Witness::Path(path), found);
+    }
+}
