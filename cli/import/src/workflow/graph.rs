@@ -84,6 +84,8 @@ pub struct Node {
     pub remote: bool,
     /// It claims that equal input gives equal output.
     pub deterministic: Option<Determinism>,
+    /// The node that runs it as a part of itself.
+    pub part_of: Option<String>,
     /// What the reader could not see of it, a sentence each.
     pub notes: Vec<String>,
 }
@@ -129,6 +131,13 @@ pub enum Edge {
         /// The target.
         to: String,
     },
+    /// Taken when its source fails.
+    Failure {
+        /// The source.
+        from: String,
+        /// The target.
+        to: String,
+    },
     /// A router whose targets could not be seen.
     Unseen {
         /// The source.
@@ -149,4 +158,26 @@ pub struct Route {
     pub each: bool,
     /// How often a run may take it.
     pub at_most: Option<u32>,
+}
+
+impl Edge {
+    /// The names that it leads from.
+    pub(super) fn sources(&self) -> &[String] {
+        match self {
+            Self::Join { from, .. } => from,
+            Self::Next { from, .. }
+            | Self::Failure { from, .. }
+            | Self::Choice { from, .. }
+            | Self::Unseen { from, .. } => std::slice::from_ref(from),
+        }
+    }
+
+    /// The names that it is known to lead to.
+    pub(super) fn targets(&self) -> Vec<&str> {
+        match self {
+            Self::Next { to, .. } | Self::Failure { to, .. } | Self::Join { to, .. } => vec![to],
+            Self::Choice { routes, .. } => routes.iter().map(|route| route.to.as_str()).collect(),
+            Self::Unseen { .. } => Vec::new(),
+        }
+    }
 }

@@ -1,14 +1,30 @@
 //! `aura import gebra`.
 
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
+use aura_contract::printing::printable;
+use aura_driver::files;
+use aura_import::workflow::{self, gebra};
 
 /// The arguments of `aura import gebra`.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The document, in YAML or JSON. The policy is named after it.
+    file: PathBuf,
+}
 
-/// Refuses.
-pub fn run(_: &Args) -> Result<ExitCode> {
-    bail!("`aura import gebra` is not built yet")
+/// Prints the policy on standard output, and what did not carry over on standard error.
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let import = || -> Result<_> {
+        let name = args.file.file_stem().unwrap_or_default().to_string_lossy();
+        let graph = gebra::read(&name, &files::text(files::read(&args.file)?)?)?;
+        Ok((workflow::policy(&graph)?, graph.notes))
+    };
+    let (policy, notes) = import().with_context(|| format!("cannot import `{}`", args.file.display()))?;
+    notes.iter().for_each(|note| _ = writeln!(std::io::stderr(), "note: {}", printable(note)));
+    std::io::stdout().write_all(policy.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,160 @@
+//! Reads a gebra document as a graph.
+
+mod bounds;
+mod counter;
+mod document;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use aura_contract::printing::quoted;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use self::bounds::Counted;
+use self::counter::Counter;
+use self::document::{Deterministic, Document, Field, Idempotent, Kind};
+use super::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION};
+
+const VERSIONS: [&str; 2] = ["1.0", "1.1"];
+/// The effects that show a call to a model or service.
+const REMOTE: [&str; 2] = ["network", "external"];
+
+/// Reads a document in YAML or JSON. `name` is for the policy.
+pub fn read(name: &str, text: &str) -> Result<Graph> {
+    #[derive(Deserialize)]
+    struct Stamp {
+        ir_version: String,
+    }
+    let Stamp { ir_version } = parse(text)?;
+    ensure!(
+        VERSIONS.contains(&&*ir_version),
+        "its `ir_version` is {}, and Aura reads 1.0 and 1.1",
+        quoted(&ir_version)
+    );
+    let document: Document = parse(text)?;
+
+    let mut ids = HashSet::new();
+    for document::Node { id, .. } in &document.nodes {
+        ensure!(ids.insert(id.as_str()), "the node {} is declared twice", quoted(id));
+        ensure!(id != START && id != END, "a node cannot be called {}", quoted(id));
+    }
+    ensure!(!ids.is_empty(), "it has no nodes");
+    let mut graph = Graph { version: VERSION, name: name.into(), ..Graph::default() };
+    graph.state.extend(document.state.iter().flatten().map(|(name, field)| key(name, field)));
+    graph.nodes.extend(document.nodes.iter().map(|it| node(it, &ids)));
+    let counted = add_edges(&mut graph, &document, &ids)?;
+
+    let runtime = document.runtime.unwrap_or_default();
+    match runtime.recursion_limit {
+        Some(limit) if limit.justification.is_empty() => {
+            graph.notes.push("The recursion limit has no justification, so it does not count.".into());
+        }
+        Some(limit) => {
+            graph.max_steps = Some(limit.value.max(1));
+            graph.notes.push(format!("The limit of {} steps: {}", limit.value, limit.justification));
+        }
+        None => {}
+    }
+    if runtime.interrupts.is_some() {
+        graph.notes.push("Interrupts are not imported. To have a person approve a step, give it an `ask`.".into());
+    }
+    bounds::apply(&mut graph, &counted);
+    Ok(graph)
+}
+
+/// JSON is YAML too.
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let options = serde_saphyr::options! { with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
+}
+
+fn key(name: &str, field: &Field) -> Key {
+    let (annotation, reducer, optional) = match field {
+        Field::Plain(annotation) => (annotation, None, false),
+        Field::Full { r#type, reducer, optional } => (r#type, reducer.clone(), *optional == Some(true)),
+    };
+    // In a policy `T?` counts as written, and to gebra only `optional` does.
+    let annotation =
+        if optional || !super::types::Type::of_annotation(annotation).is_optional() { annotation } else { "Any" };
+    Key { name: name.into(), annotation: annotation.into(), input: optional, optional, reducer, taints: Vec::new() }
+}
+
+fn node(document::Node { id, annotations }: &document::Node, ids: &HashSet<&str>) -> Node {
+    let part_of = id.match_indices('/').map(|(at, _)| &id[..at]).find(|whole| ids.contains(whole)).map(Into::into);
+    let node = Node { name: id.clone(), part_of, ..Node::default() };
+    let Some(facts) = annotations else { return node };
+    let effects = facts.effect.clone().unwrap_or_default();
+    Node {
+        reads: facts.input.clone().unwrap_or_default(),
+        writes: facts.output.clone().unwrap_or_default(),
+        remote: effects.iter().any(|effect| REMOTE.contains(&effect.as_str())),
+        effects,
+        arguments: facts.args_schema.clone(),
+        retries: facts.retry_policy.as_ref().map_or(0, |policy| policy.max_attempts.saturating_sub(1)),
+        pure: facts.pure == Some(true),
+        idempotent: matches!(facts.idempotent, Some(Idempotent::Claimed(true))),
+        idempotent_by: if let Some(Idempotent::Keyed { key }) = &facts.idempotent { Some(key.clone()) } else { None },
+        compensated_by: facts.compensation.as_ref().map(|compensation| compensation.hook.clone()),
+        decreasing: facts.variant.as_ref().map(|variant| variant.key.clone()),
+        deterministic: match facts.deterministic {
+            Some(Deterministic::Claimed(true)) => Some(Determinism::default()),
+            Some(Deterministic::Pinned { seed, temperature }) => Some(Determinism { seed: Some(seed), temperature }),
+            Some(Deterministic::Claimed(false)) | None => None,
+        },
+        notes: facts.variant.iter().map(|variant| format!("Its measure: {}", variant.measure)).collect(),
+        ..node
+    }
+}
+
+/// Adds the edges, and gives the routes that have a counter.
+fn add_edges(graph: &mut Graph, document: &Document, ids: &HashSet<&str>) -> Result<Vec<Counted>> {
+    let is_int = |field: &Field| matches!(field, Field::Plain(ty) | Field::Full { r#type: ty, .. } if ty == "int");
+    let is_int = |key: &str| document.state.as_ref().and_then(|state| state.get(key)).is_some_and(is_int);
+    let target = |name: &String| if name == "END" && !ids.contains("END") { END.into() } else { name.clone() };
+    let route = |to: &String, each| Route { to: target(to), each, at_most: None };
+
+    // Several entries may be branches or the routes of a router: the document does not say.
+    graph.edges.push(match document.entry.all() {
+        [only] => Edge::Next { from: START.into(), to: only.clone() },
+        all => {
+            let routes = all.iter().map(|to| route(to, false)).collect();
+            Edge::Choice { from: START.into(), routes, condition: None, several: true }
+        }
+    });
+    let mut counted = Vec::new();
+    for (position, edge) in document.edges.iter().enumerate() {
+        let (from, condition) = (edge.from.clone(), edge.condition.clone());
+        let edge = match (edge.kind, &edge.to, &edge.path_map) {
+            (Kind::Normal, Some(to), None) => Edge::Next { from, to: target(to) },
+            (Kind::Send, Some(to), None) => {
+                Edge::Choice { from, routes: vec![route(to, true)], condition, several: true }
+            }
+            (Kind::Dynamic, None, None) => Edge::Unseen { from, condition },
+            (Kind::Conditional, None, Some(paths)) => {
+                let counter = condition.as_deref().and_then(|condition| Counter::of(condition, is_int));
+                counted.extend(counter.and_then(|counter| {
+                    Some(Counted { edge: graph.edges.len(), route: paths.get_index_of(&counter.label)?, counter })
+                }));
+                Edge::Choice {
+                    from,
+                    routes: paths.values().map(|to| route(to, false)).collect(),
+                    condition,
+                    several: false,
+                }
+            }
+            _ => bail!(
+                "edge {} (from {}) does not fit its kind: `normal` and `send` take `to`, `conditional` takes \
+                 `path_map`, and `dynamic` takes neither",
+                position + 1,
+                quoted(&from)
+            ),
+        };
+        graph.edges.push(edge);
+    }
+    graph.edges.extend(document.finish.all().iter().map(|from| Edge::Next { from: from.clone(), to: END.into() }));
+    if !graph.edges.iter().any(|edge| matches!(edge, Edge::Unseen { .. }) || edge.targets().contains(&END)) {
+        graph.notes.push("Nothing leads to the end, so the workflow does not say when a run may finish.".into());
+    }
+    Ok(counted)
+}
