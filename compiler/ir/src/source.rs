@@ -57,7 +57,18 @@ impl SourceFiles {
     /// The text of a span on one line, without its comments.
     pub fn one_line(&self, span: Span) -> String {
         let lines = self.text(span).lines().map(|line| without_comment(line).trim());
-        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+        let mut joined = String::new();
+        for line in lines.filter(|line| !line.is_empty()) {
+            // A bracket that was broken over lines reads as it would on one.
+            if line.starts_with([')', ']', '}']) && joined.ends_with(',') {
+                joined.pop();
+            }
+            if !(joined.is_empty() || joined.ends_with(['(', '[']) || line.starts_with([')', ']'])) {
+                joined.push(' ');
+            }
+            joined += line;
+        }
+        joined
     }
 
     /// Where a span starts.
