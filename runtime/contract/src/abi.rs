@@ -7,20 +7,22 @@
 //! Each export takes a position in the manifest and reports what it finds through imports. Reports are only staged:
 //! every clause of an event sees the same state, and the engine applies them once it has a verdict.
 //!
-//! Before [`DECIDE_CALL`], [`DECIDE_RESULT`] and [`PASS_ERROR`] on a node whose arguments are a record, the host fills
-//! one slot per declared parameter at the start of [`MEMORY`]:
+//! Before code runs for a call whose node's arguments are a record, the host fills one slot per declared parameter at
+//! the start of [`MEMORY`]:
 //!
 //! ```text
-//! 0        4           8                        24
-//! | handle | is_number | number (i128, if so)   |     little-endian
+//! 0        4      8                                         64
+//! | handle | kind | a number as an i128, or a string's UTF-8 |     little-endian
 //! ```
+//!
+//! A string's kind is the count of its bytes in the slot. One that is too long fills the slot, and loses its middle.
 
 /// The module that all imports come from. Each [`crate::Builtin`] is an import too, under its name, from one or two
 /// handles to a handle.
 pub const MODULE: &str = "aura";
 
 /// The exported memory: one page, for the slots.
-pub const MEMORY: &str = "memory";
+pub const MEMORY: &str = "slots";
 /// `(node)`: evaluates every `is`, flow, `once per`, `require` and `ask`, whatever fails on the way.
 pub const DECIDE_CALL: &str = "decide_call";
 /// `(node)`: evaluates every `ensure`, `taints`, `vouches`, `clears`, `drops` and `masks` on a successful result.
@@ -28,15 +30,23 @@ pub const DECIDE_RESULT: &str = "decide_result";
 /// `(node)`: evaluates every `taints`, `drops` and `masks` on a tool error.
 pub const PASS_ERROR: &str = "pass_error";
 /// `(monitor)`: turns the event into that monitor's elements. The host has checked the selector and the modifiers. It
-/// reads nothing but the event, and no slot.
+/// reads nothing but the event.
 pub const RECORD: &str = "record";
 
 /// The bytes of one slot.
-pub const SLOT_BYTES: u32 = 24;
-/// Where a slot says whether it holds a number.
-pub const SLOT_IS_NUMBER: u32 = 4;
-/// Where a slot's number starts.
-pub const SLOT_NUMBER: u32 = 8;
+pub const SLOT_BYTES: usize = 64;
+/// Where a slot's handle is.
+pub const SLOT_HANDLE: usize = 0;
+/// Where a slot says what it holds.
+pub const SLOT_KIND: usize = 4;
+/// Where a slot's number or string starts.
+pub const SLOT_CONTENTS: usize = 8;
+/// The most bytes of a string that a slot shows. Of a longer one, half are from each end.
+pub const STRING_BYTES: usize = SLOT_BYTES - SLOT_CONTENTS;
+/// The kind of a number.
+pub const KIND_NUMBER: i32 = -1;
+/// The kind of what is neither number nor string.
+pub const KIND_OTHER: i32 = -2;
 
 /// An evaluation error, in place of a handle.
 pub const FAILED: i32 = -1;

@@ -60,13 +60,6 @@ impl Decision {
         is_repeat: false,
     };
 
-    /// A denial by one built-in rule.
-    #[cold]
-    pub(crate) fn deny(rule: &'static str, message: impl Into<String>) -> Self {
-        let reason = Reason { rule: Text::new_static(rule), message: message.into(), position: None };
-        Self { verdict: Verdict::Deny, reasons: vec![reason], ..Self::ALLOW }
-    }
-
     /// The rules' names, sorted, with none twice.
     pub fn rules(&self) -> Vec<String> {
         let mut rules: Vec<_> = self.reasons.iter().map(|reason| reason.rule.to_string()).collect();

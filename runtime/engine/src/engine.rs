@@ -1,5 +1,7 @@
 //! The engine: one contract on one store.
 
+mod together;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -115,13 +117,14 @@ impl Engine {
             return Err(EngineError::TooLarge);
         }
         let plan = self.contract.plan();
-        let consequence = match submission.probes {
+        let mut consequence = Consequence::default();
+        match submission.probes {
             Probing::Live(prober) if plan.may_probe(&event.kind) => {
-                probing::decide(plan, &request, prober, |request| self.apply(request))
+                consequence = probing::decide(plan, &request, prober, |request| self.apply(request))?;
             }
-            _ => self.apply(&request),
-        };
-        Ok(consequence?.decision)
+            _ => self.apply_into(&request, &mut consequence)?,
+        }
+        Ok(consequence.decision)
     }
 
     /// Starts the session over, and says whether it had had any event.
@@ -152,13 +155,11 @@ impl Engine {
 
     /// The session and id of every call that has been running for more than that many seconds.
     pub fn overdue_calls(&self, seconds: u32) -> Result<Vec<(String, String)>, EngineError> {
-        let sessions = match &self.state {
-            State::Memory(sessions) => {
-                sessions.list(|name, scope| (scope.head.running > 0).then(|| name.to_owned()))?
-            }
-            State::Journaled(journaled) => journaled.busy_sessions()?,
-        };
         let deadline = time::now().checked_sub(i64::from(seconds).into());
+        let sessions = match &self.state {
+            State::Memory(sessions) => sessions.list(true, |name, _| Some(name.to_owned()))?,
+            State::Journaled(journaled) => journaled.busy_since_before(deadline)?,
+        };
         let mut overdue = Vec::new();
         for session in sessions {
             let calls = self.running_calls(&session)?.into_iter().filter(|call| Some(call.started_at) < deadline);
@@ -178,8 +179,8 @@ impl Engine {
         let State::Memory(sessions) = &self.state else {
             return Ok(self.store.ledger()?.sessions(Some(policy), skip, limit)?);
         };
-        let mut sessions = sessions.list(|name, scope| {
-            let (events, latest_at) = (scope.head.events, scope.head.clock?);
+        let mut sessions = sessions.list(false, |name, head| {
+            let (events, latest_at) = (head.events, head.clock?);
             (events > 0).then(|| SessionSummary {
                 policy: policy.to_string(),
                 name: name.to_owned(),
@@ -218,6 +219,10 @@ impl Engine {
     }
 
     fn apply(&self, request: &Request<'_>) -> Result<Consequence, EngineError> {
+        Consequence::of(|consequence| self.apply_into(request, consequence))
+    }
+
+    fn apply_into(&self, request: &Request<'_>, consequence: &mut Consequence) -> Result<(), EngineError> {
         let Submission { circumstances, recording, .. } = request.submission;
         if self.is_shadow && recording != Recording::Never {
             return Err(EngineError::Shadow);
@@ -228,14 +233,14 @@ impl Engine {
         let note =
             |desk: &mut dyn Desk| if is_first { intake::note_version(desk, &self.contract, observes) } else { Ok(()) };
         let now = circumstances.now.unwrap_or_else(time::now);
-        let consequence = match &self.state {
-            State::Memory(sessions) => sessions.apply(&self.contract, request, now, note),
-            State::Journaled(journaled) => journaled.apply(request, now, note),
-        };
-        if is_first && consequence.as_ref().is_ok_and(|consequence| consequence.is_recorded) {
+        match &self.state {
+            State::Memory(sessions) => sessions.apply(&self.contract, request, now, note, consequence)?,
+            State::Journaled(journaled) => *consequence = journaled.apply(request, now, note)?,
+        }
+        if is_first && consequence.is_recorded {
             is_noted.store(true, Ordering::Relaxed);
         }
-        consequence
+        Ok(())
     }
 
     /// Reads a session's state or, for `None`, what sessions share.

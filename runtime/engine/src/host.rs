@@ -5,6 +5,7 @@ mod history;
 mod imports;
 mod parsed;
 mod probes;
+mod slots;
 mod values;
 mod worker;
 mod workflow;

@@ -29,21 +29,39 @@ struct Answer {
 }
 
 impl Locked<'_> {
-    #[inline]
+    /// Applies the request, and nothing that goes with a live one.
     pub fn apply(&mut self, request: &Request<'_>) -> Result<Consequence, EngineError> {
-        let (plan, shared) = (self.contract.plan(), self.shared.as_deref_mut());
-        self.contract.pool().lend(|worker| transition::apply(plan, worker, request, self.now, self.session, shared))
+        Consequence::of(|consequence| self.apply_into(request, consequence))
     }
 
     /// Decides a live request, and does all that goes with it but for the ledger.
-    #[inline]
     pub fn take(&mut self, desk: &mut dyn Desk, request: &Request<'_>) -> Result<Consequence, EngineError> {
+        Consequence::of(|consequence| self.take_into(desk, request, consequence))
+    }
+
+    /// As [`Self::take`], into a fresh consequence.
+    #[inline]
+    pub fn take_into(
+        &mut self,
+        desk: &mut dyn Desk,
+        request: &Request<'_>,
+        consequence: &mut Consequence,
+    ) -> Result<(), EngineError> {
         match (request.submission.idempotency_key, request.event) {
-            (Some(key), Some(event)) => self.take_once(desk, request, event, key),
-            _ => self.decide(desk, request),
+            (Some(key), Some(event)) => self.take_once(desk, request, event, key).map(|once| *consequence = once),
+            _ => self.decide(desk, request, consequence),
         }
     }
 
+    #[inline]
+    fn apply_into(&mut self, request: &Request<'_>, consequence: &mut Consequence) -> Result<(), EngineError> {
+        let (plan, now, shared) = (self.contract.plan(), self.now, self.shared.as_deref_mut());
+        self.contract
+            .pool()
+            .lend(|worker| transition::apply(plan, worker, request, now, self.session, shared, consequence))
+    }
+
+    #[inline(never)]
     fn take_once(
         &mut self,
         desk: &mut dyn Desk,
@@ -61,7 +79,7 @@ impl Locked<'_> {
                 Ok(Consequence { decision: answer.decision.map(repeat), ..Consequence::default() })
             }
             None => {
-                let consequence = self.decide(desk, request)?;
+                let consequence = Consequence::of(|consequence| self.decide(desk, request, consequence))?;
                 if consequence.is_recorded {
                     let answer = Answer { event, decision: consequence.decision.clone(), expires: now + NOTE_SECONDS };
                     desk::write(desk, Shelf::Answers, &key, &answer, answer.expires)?;
@@ -73,13 +91,18 @@ impl Locked<'_> {
     }
 
     #[inline]
-    fn decide(&mut self, desk: &mut dyn Desk, request: &Request<'_>) -> Result<Consequence, EngineError> {
-        let mut consequence = self.apply(request)?;
+    fn decide(
+        &mut self,
+        desk: &mut dyn Desk,
+        request: &Request<'_>,
+        consequence: &mut Consequence,
+    ) -> Result<(), EngineError> {
+        self.apply_into(request, consequence)?;
         let is_waiting = |decision: &Decision| decision.verdict == Verdict::Ask && !decision.started;
         if let Asking::Queue { ttl_seconds } = request.submission.asking
             && consequence.decision.as_ref().is_some_and(is_waiting)
         {
-            self.consult(desk, request, &mut consequence, ttl_seconds)?;
+            self.consult(desk, request, consequence, ttl_seconds)?;
         }
         if consequence.is_recorded {
             self.session.head.events += 1;
@@ -87,10 +110,11 @@ impl Locked<'_> {
         if request.event.is_none() {
             approvals::withdraw_all(desk, self.policy(), request.session, consequence.at)?;
         }
-        Ok(consequence)
+        Ok(())
     }
 
     /// Starts the call that asks if a person has agreed, and otherwise sees that one is asked.
+    #[cold]
     fn consult(
         &mut self,
         desk: &mut dyn Desk,

@@ -58,6 +58,15 @@ pub(crate) struct Consequence {
     pub inquiry: Option<Box<Inquiry>>,
 }
 
+impl Consequence {
+    /// What `work` makes of a fresh one. It is filled in where it lies, because handing it up through each layer would
+    /// cost more than the rules do.
+    pub fn of<E>(work: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Self, E> {
+        let mut consequence = Self::default();
+        work(&mut consequence).map(|()| consequence)
+    }
+}
+
 impl<'a> Request<'a> {
     #[inline]
     pub fn live(session: &'a str, event: Option<&'a EventKind<'a>>, submission: &Submission<'a>) -> Self {
@@ -121,10 +130,16 @@ struct Transition<'a> {
     plan: &'a Plan,
     worker: &'a mut Worker,
     request: &'a Request<'a>,
-    consequence: Consequence,
+    consequence: &'a mut Consequence,
+    /// Whether the call or `end` would have started, had this been no dry run.
+    would_start: bool,
 }
 
-/// Applies the request at the time `now`. `shared` must be given if [`Request::shares`] says so.
+/// A decision other than a plain allow, if there is one. So the commonest outcome is one word to pass around.
+type Objection = Option<Box<Decision>>;
+
+/// Applies the request at the time `now`, and fills in `consequence`, which must be fresh. `shared` must be given if
+/// [`Request::shares`] says so.
 pub(crate) fn apply(
     plan: &Plan,
     worker: &mut Worker,
@@ -132,7 +147,8 @@ pub(crate) fn apply(
     now: Decimal,
     session: &mut Box<Scope>,
     mut shared: Option<&mut Box<Scope>>,
-) -> Stored<Consequence> {
+    consequence: &mut Consequence,
+) -> Stored<()> {
     let clock = session.head.clock.max(shared.as_ref().and_then(|shared| shared.head.clock));
     let now = clock.map_or(now, |clock| clock.max(now));
     session.head.clock = Some(now);
@@ -145,35 +161,35 @@ pub(crate) fn apply(
     worker.host().sight = Sight::new(request.files);
     worker.host().probes = Probes::new(request.submission.probes.answers());
     worker.host().scopes.swap(session, shared.as_deref_mut());
-    let mut transition = Transition { plan, worker, request, consequence: Consequence::default() };
-    let decision = transition.dispatch();
-    let consequence = transition.consequence;
+    let outcome = Transition { plan, worker, request, consequence, would_start: false }.dispatch();
     worker.host().scopes.swap(session, shared);
     worker.host().clear();
-    let links = worker.host().sight.take().map(|sight| Box::new(sight.links));
-    let mut decision = decision?;
-    let is_held = decision.as_ref().is_some_and(|decision| !decision.awaited.is_empty())
+    consequence.links = worker.host().sight.take().map(|sight| Box::new(sight.links));
+    outcome?;
+    let is_held = consequence.decision.as_ref().is_some_and(|decision| !decision.awaited.is_empty())
         || consequence.inquiry.as_ref().is_some_and(|inquiry| inquiry.is_stale);
-    let is_recorded = request.submission.recording != Recording::Never && !is_held;
-    if !is_recorded {
+    consequence.at = now;
+    consequence.is_recorded = request.submission.recording != Recording::Never && !is_held;
+    if !consequence.is_recorded {
         (session.head.opened, session.head.end_denied) = (was_open, end_denied);
     }
-    if let Some(decision) = &mut decision {
-        decision.started |= consequence.fate == Fate::Started;
-    }
-    Ok(Consequence { decision, is_recorded, at: now, links, ..consequence })
+    Ok(())
 }
 
 impl Transition<'_> {
-    fn dispatch(&mut self) -> Stored<Option<Decision>> {
+    fn dispatch(&mut self) -> Stored<()> {
         let was_open = std::mem::replace(&mut self.session().head.opened, true);
         match self.request.event {
             Some(EventKind::Call { id, tool, args, cwd }) => {
                 self.host().subject.folder = cwd.as_deref().map(Text::new);
-                return self.call(id, tool, args).map(Some);
+                let objection = self.call(id, tool, args)?;
+                self.conclude_start(objection);
             }
-            Some(EventKind::End) => return self.end().map(Some),
-            Some(EventKind::Result { id, value, error }) => return self.result(id, value, *error),
+            Some(EventKind::End) => {
+                let objection = self.end()?;
+                self.conclude_start(objection);
+            }
+            Some(EventKind::Result { id, value, error }) => self.result(id, value, *error)?,
             _ if self.is_dry() => {}
             Some(EventKind::Open { .. }) if was_open => {}
             Some(EventKind::Open { context: json, cwd }) => {
@@ -185,7 +201,22 @@ impl Transition<'_> {
             Some(EventKind::Cancel { id }) => self.cancel(id)?,
             None => self.start_over(was_open)?,
         }
-        Ok(None)
+        Ok(())
+    }
+
+    /// Gives the event its decision.
+    #[inline]
+    fn conclude(&mut self, objection: Objection) -> &mut Decision {
+        match objection {
+            Some(decision) => self.consequence.decision.insert(*decision),
+            None => self.consequence.decision.insert(Decision::ALLOW),
+        }
+    }
+
+    #[inline]
+    fn conclude_start(&mut self, objection: Objection) {
+        let has_started = self.consequence.fate == Fate::Started || self.would_start;
+        self.conclude(objection).started = has_started;
     }
 
     fn say(&mut self, text: &str) -> Stored<()> {

@@ -8,7 +8,7 @@ use aura_contract::{Builtin, Text, Value};
 use aura_ir::expr::NamedLet;
 use aura_ir::query::{Index, Query};
 use aura_ir::{Expr, ExprKind, Type};
-use wasm_encoder::{BlockType, MemArg, ValType};
+use wasm_encoder::{BlockType, ValType};
 
 use super::Emitter;
 use crate::module::NUMBER_BLOCK;
@@ -62,7 +62,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Checks that the value on the stack is what its type promises, and puts it into the wanted form.
-    fn deliver(&mut self, found: Form, promised: Form, wanted: Form) {
+    pub fn deliver(&mut self, found: Form, promised: Form, wanted: Form) {
         if found == Form::Handle && wanted == Form::Handle && promised == Form::Number {
             let handle = self.code.store_narrow();
             self.call_with(Import::UnboxNumber, handle);
@@ -209,8 +209,8 @@ impl Emitter<'_, '_> {
             Some(Query::Scan(index)) => Some(index),
             None => None,
         };
-        if let Some(form) = self.arithmetic(builtin, operands).or_else(|| self.fold(builtin, operands, index.as_ref()))
-        {
+        let in_code = self.arithmetic(builtin, operands).or_else(|| self.string_test(builtin, operands));
+        if let Some(form) = in_code.or_else(|| self.fold(builtin, operands, index.as_ref())) {
             return form;
         }
         self.operands(operands, index.as_ref(), of_element);
@@ -260,7 +260,7 @@ impl Emitter<'_, '_> {
     }
 
     fn field(&mut self, base: &Expr, name: &Text, ty: &Type, path: &[Text]) {
-        let of_entry = matches!(base.kind, ExprKind::Variable(variable) if self.entry == Some(variable));
+        let of_entry = self.is_entry(base);
         // While an entry is recorded, its parts are those of the event itself.
         let import = match name.as_str() {
             "args" if of_entry => Import::Args,
@@ -279,35 +279,9 @@ impl Emitter<'_, '_> {
         self.check_handle();
     }
 
-    /// The slot that holds the value of `expr`, if there is one.
-    fn slot(&self, expr: &Expr) -> Option<u32> {
-        match &expr.kind {
-            // A slot's flag already tells a number from `null`.
-            ExprKind::Present(inner) if expr.ty.is_numeric() => self.slot(inner),
-            ExprKind::Field(base, name) if matches!(base.kind, ExprKind::Args) => {
-                self.slots?.fields.binary_search_by(|field| field.name.cmp(name)).ok().map(|slot| slot as u32)
-            }
-            _ => None,
-        }
-    }
-
-    fn read_slot(&mut self, slot: u32, promised: Form, wanted: Form) {
-        let at = |offset: u32| MemArg { offset: u64::from(slot * abi::SLOT_BYTES + offset), align: 2, memory_index: 0 };
-        if promised == Form::Number {
-            self.code.op().i32_const(0).i32_load(at(abi::SLOT_IS_NUMBER));
-            self.fail_unless();
-            if wanted == Form::Number {
-                self.code.op().i32_const(0).i64_load(at(abi::SLOT_NUMBER));
-                self.code.op().i32_const(0).i64_load(at(abi::SLOT_NUMBER + 8));
-            } else {
-                self.code.op().i32_const(0).i32_load(at(0));
-                self.convert(Form::Handle, wanted);
-            }
-        } else {
-            self.code.op().i32_const(0).i32_load(at(0));
-            self.check_handle();
-            self.deliver(Form::Handle, promised, wanted);
-        }
+    /// Whether `expr` stands for the event that is being recorded.
+    pub fn is_entry(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Variable(variable) if self.entry == Some(variable))
     }
 
     /// `and` or `or`, which stops at the first part that is `decisive`.

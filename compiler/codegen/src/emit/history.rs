@@ -1,10 +1,15 @@
 //! Both sides of a monitor: the lookup in a rule, and the function that records an entry.
 
+use std::sync::Arc;
+
 use aura_contract::abi::{self, Import};
-use aura_contract::monitor::Aggregate;
-use aura_contract::{Builtin, Text};
+use aura_contract::manifest::NodeKind;
+use aura_contract::monitor::{Aggregate, Events};
+use aura_contract::selector::Selector;
+use aura_contract::shape::RecordShape;
+use aura_contract::{Builtin, Shape, Text};
 use aura_ir::query::{Answer, Index, Key};
-use aura_ir::{Expr, ExprKind, Span};
+use aura_ir::{Expr, ExprKind, Policy, Span};
 use wasm_encoder::BlockType;
 
 use super::expr::Form;
@@ -13,7 +18,22 @@ use crate::plan::{Recorder, is_variable};
 
 /// The function that turns an event into a monitor's elements.
 pub fn recorder(shared: &mut Shared, recorder: &Recorder) -> Vec<u8> {
-    Emitter::function(shared, &mut Rules::new(), |this| this.record(recorder))
+    let slots = common_parameters(shared.policy, &recorder.index.history.source.events);
+    Emitter::function(shared, &mut Rules::new(), |this| {
+        this.slots = slots;
+        this.record(recorder);
+    })
+}
+
+/// The parameters of the listed calls, if all have the same, and so the same slots.
+fn common_parameters<'p>(policy: &'p Policy, events: &Events<Arc<Selector>>) -> Option<&'p RecordShape> {
+    let Events::Calls(_, selector) = events else { return None };
+    let mut each = selector.members.iter().map(|(id, _)| policy.node(*id)).map(|node| match &node.signature.args {
+        Shape::Record(parameters) if node.kind != NodeKind::Other => Some(&**parameters),
+        _ => None,
+    });
+    let first = each.next()??;
+    each.all(|parameters| parameters == Some(first)).then_some(first)
 }
 
 /// The keys of one lookup.

@@ -16,6 +16,7 @@ mod flows;
 mod history;
 mod lists;
 mod numbers;
+mod slots;
 mod workflow;
 
 use std::collections::HashMap;

@@ -49,9 +49,10 @@ impl Emitter<'_, '_> {
     /// Emits `==`, `in`, `starts_with` or `ends_with`, if it compares a string parameter with constants so short that
     /// the slot shows enough of any string.
     pub fn string_test(&mut self, builtin: Builtin, operands: &[Expr]) -> Option<Form> {
-        let (parameter, constant) = match (builtin, operands) {
-            (_, [parameter, Expr { kind: ExprKind::Literal(constant), .. }])
-            | (Builtin::Equal, [Expr { kind: ExprKind::Literal(constant), .. }, parameter]) => (parameter, constant),
+        let [left, right] = operands else { return None };
+        let (parameter, constant) = match (&left.kind, &right.kind) {
+            (_, ExprKind::Literal(constant)) => (left, constant),
+            (ExprKind::Literal(constant), _) if builtin == Builtin::Equal => (right, constant),
             _ => return None,
         };
         let (constants, longest) = match (builtin, constant) {
@@ -105,7 +106,11 @@ impl Emitter<'_, '_> {
             let width = 1 << (text.len() - compared).min(8).ilog2();
             let word = text[compared..][..width].iter().rev().fold(0, |word, byte| word << 8 | i64::from(*byte));
             let (mut op, place) = (self.code.op(), at(slot, abi::SLOT_CONTENTS + compared));
-            if builtin == Builtin::EndsWith { op.local_get(surplus) } else { op.i32_const(0) };
+            if builtin == Builtin::EndsWith {
+                op.local_get(surplus)
+            } else {
+                op.i32_const(0)
+            };
             match width {
                 8 => op.i64_load(place),
                 4 => op.i64_load32_u(place),

@@ -153,7 +153,15 @@ impl Plan {
             plan.shares |= node.reads_across_sessions || node.once.iter().any(|once| once.across_sessions);
             plan.reads_result = node.has_result_clauses || records(&plan.on_success);
             plan.keeps_arguments = plan.reads_result || records(&plan.on_failure);
+            let lists_running = |hook: &Hook| {
+                matches!(
+                    self.manifest.monitors[hook.monitor as usize].source.events,
+                    Events::Calls(CallState::Running, _)
+                )
+            };
             plan.keeps_details = plan.keeps_arguments
+                || plan.on_start.iter().any(lists_running)
+                || node.once.iter().any(|once| once.retryable)
                 || plan.is_step
                 || plan.probes_calls
                 || node.kind == NodeKind::Other

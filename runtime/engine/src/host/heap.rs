@@ -43,11 +43,6 @@ impl Heap {
         narrow(self.values.len() - 1)
     }
 
-    /// The handle of the value at a position.
-    pub fn handle_at(&self, position: usize) -> Result<i32, Stop> {
-        self.values.get(position).and_then(fixed_handle).map_or_else(|| narrow(position), Ok)
-    }
-
     /// The height that a mark stands for.
     pub fn height(&self, mark: i32) -> Result<usize, Stop> {
         usize::try_from(mark).ok().filter(|height| *height <= self.stack.len()).ok_or(Stop::Limit)
@@ -64,7 +59,7 @@ pub(super) fn truth(holds: bool) -> i32 {
     if holds { TRUE } else { FALSE }
 }
 
-fn fixed_handle(value: &Value) -> Option<i32> {
+pub(super) fn fixed_handle(value: &Value) -> Option<i32> {
     match value {
         Value::Null => Some(NULL),
         Value::Bool(holds) => Some(truth(*holds)),

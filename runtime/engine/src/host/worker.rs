@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
+use aura_contract::abi;
 use aura_contract::limits::{MAX_FUEL, MAX_HOST_WORK};
-use aura_contract::{Value, abi};
 use wasmtime::{InstancePre, Memory, Store, StoreLimitsBuilder, TypedFunc};
 
 use super::Host;
@@ -45,7 +45,7 @@ impl Worker {
         let instance = linked.instantiate(&mut store)?;
         store.data_mut().clear();
         let memory = instance.get_memory(&mut store, abi::MEMORY);
-        let memory = memory.ok_or_else(|| wasmtime::format_err!("it exports no memory"))?;
+        let memory = memory.ok_or_else(|| wasmtime::format_err!("it exports no slots"))?;
         let mut export = |name| instance.get_typed_func(&mut store, name);
         let exports =
             [export(abi::DECIDE_CALL)?, export(abi::DECIDE_RESULT)?, export(abi::PASS_ERROR)?, export(abi::RECORD)?];
@@ -66,34 +66,14 @@ impl Worker {
 
     /// Runs an export on a node or monitor, and says whether it ran to its end.
     pub fn run(&mut self, export: Export, position: u32) -> Stored<bool> {
-        let filled = if matches!(export, Export::Record) { Ok(()) } else { self.fill_slots() };
+        let (memory, host) = self.memory.data_and_store_mut(&mut self.store);
+        let filled = host.fill_slots(memory);
         let outcome = filled.and_then(|()| {
             let outcome = self.exports[export as usize].call(&mut self.store, position);
             outcome.map_err(|error| error.downcast().unwrap_or(Stop::Limit))
         });
         self.host().heap.stack.clear();
         budget::completed(outcome)
-    }
-
-    fn fill_slots(&mut self) -> Result<(), Stop> {
-        const IS_NUMBER: usize = abi::SLOT_IS_NUMBER as usize;
-        const NUMBER: usize = abi::SLOT_NUMBER as usize;
-        let (memory, host) = self.memory.data_and_store_mut(&mut self.store);
-        // The last value is no parameter: it holds the extra fields, or all of arguments that are no record.
-        let parameters = host.subject.arguments.start..host.subject.arguments.end.saturating_sub(1);
-        let mut slots = memory.as_chunks_mut::<{ abi::SLOT_BYTES as usize }>().0.iter_mut();
-        for position in parameters {
-            let Some(slot) = slots.next() else { return Err(Stop::Limit) };
-            let number = if let Some(Value::Number(number)) = host.heap.values.get(position) {
-                Some(number.units())
-            } else {
-                None
-            };
-            slot[..IS_NUMBER].copy_from_slice(&host.heap.handle_at(position)?.to_le_bytes());
-            slot[IS_NUMBER..NUMBER].copy_from_slice(&i32::from(number.is_some()).to_le_bytes());
-            slot[NUMBER..].copy_from_slice(&number.unwrap_or(0).to_le_bytes());
-        }
-        Ok(())
     }
 }
 

@@ -1,5 +1,8 @@
 //! The memory store without a ledger: typed state behind locks, and nothing else on an event's path.
 
+mod attic;
+mod residents;
+
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -7,10 +10,12 @@ use aura_contract::{Decimal, Text};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 
+use self::attic::{Attic, Corner};
+use self::residents::Residents;
 use crate::desk::{Desk, MemoryDesk};
 use crate::error::Stored;
 use crate::intake::Locked;
-use crate::state::Scope;
+use crate::state::{Head, Scope};
 use crate::transition::{Consequence, Request};
 use crate::{Contract, EngineError, StoreError};
 
@@ -31,6 +36,7 @@ pub(crate) struct Sessions {
     desk: Arc<Mutex<MemoryDesk>>,
     hasher: RandomState,
     shards: [Shard; SHARDS],
+    attic: Attic,
     /// Locked after a shard.
     shared: Mutex<Box<Scope>>,
 }
@@ -38,7 +44,7 @@ pub(crate) struct Sessions {
 /// Aligned so that threads in neighbouring shards share no cache line.
 #[derive(Default)]
 #[repr(align(64))]
-struct Shard(Mutex<HashMap<Text, Box<Scope>>>);
+struct Shard(Mutex<Residents>);
 
 impl Memory {
     pub fn attach(&self, contract: &Contract) -> Result<Arc<Sessions>, EngineError> {
@@ -50,6 +56,7 @@ impl Memory {
                 desk: Arc::clone(&self.desk),
                 hasher: RandomState::default(),
                 shards: std::array::from_fn(|_| Shard::default()),
+                attic: Attic::default(),
                 shared: Mutex::default(),
             })
         });
@@ -65,45 +72,51 @@ impl Sessions {
         request: &Request<'_>,
         now: Decimal,
         after: impl Fn(&mut dyn Desk) -> Stored<()>,
-    ) -> Result<Consequence, EngineError> {
-        let mut shard = self.shard(request.session)?;
-        let session = match shard.get_mut(request.session) {
+        consequence: &mut Consequence,
+    ) -> Result<(), EngineError> {
+        let (mut shard, attic) = self.shard(request.session)?;
+        let session = match shard.sessions.get_mut(request.session) {
             Some(session) => session,
-            None => shard.entry(Text::new(request.session)).or_default(),
+            None => shard.admit(request.session, attic, now)?,
         };
         let plan = contract.plan();
         let mut shared =
             request.shares(plan, session)?.then(|| self.shared.lock()).transpose().map_err(StoreError::from)?;
         // The clock is read under the locks, so that whatever they guard sees times in order.
         let now = self.advance_clock(now)?;
-        let consequence =
-            Locked { contract, session, shared: shared.as_deref_mut(), now }.take(&mut &*self.desk, request);
-        if consequence.as_ref().is_ok_and(|consequence| consequence.is_recorded) {
+        Locked { contract, session, shared: shared.as_deref_mut(), now }.take_into(
+            &mut &*self.desk,
+            request,
+            consequence,
+        )?;
+        if consequence.is_recorded {
             after(&mut &*self.desk)?;
         }
-        consequence
+        Ok(())
     }
 
     /// Reads a session's state or, for `None`, what sessions share.
     pub fn inspect<R>(&self, session: Option<&str>, read: impl FnOnce(&Scope) -> Stored<R>) -> Stored<R> {
         let Some(session) = session else { return read(&*self.shared.lock()?) };
-        match self.shard(session)?.get(session) {
+        let (shard, attic) = self.shard(session)?;
+        match shard.sessions.get(session) {
             Some(session) => read(session),
-            None => read(&Scope::default()),
+            None => read(&shard.absent(session, attic)?.unwrap_or_default()),
         }
     }
 
-    /// Whatever `pick` makes of each session.
-    pub fn list<R>(&self, pick: impl Fn(&str, &Scope) -> Option<R>) -> Stored<Vec<R>> {
+    /// Whatever `pick` makes of each session, or only of those with running calls.
+    pub fn list<R>(&self, only_busy: bool, pick: impl Fn(&str, &Head) -> Option<R>) -> Stored<Vec<R>> {
         let mut picked = Vec::new();
-        for shard in &self.shards {
-            picked.extend(shard.0.lock()?.iter().filter_map(|(name, scope)| pick(name, scope)));
+        for (index, shard) in self.shards.iter().enumerate() {
+            shard.0.lock()?.visit(self.attic.corner(index), only_busy, |name, head| picked.extend(pick(name, head)))?;
         }
         Ok(picked)
     }
 
-    fn shard(&self, session: &str) -> Stored<MutexGuard<'_, HashMap<Text, Box<Scope>>>> {
-        Ok(self.shards[self.hasher.hash_one(session) as usize % SHARDS].0.lock()?)
+    fn shard(&self, session: &str) -> Stored<(MutexGuard<'_, Residents>, Corner<'_>)> {
+        let index = self.hasher.hash_one(session) as usize % SHARDS;
+        Ok((self.shards[index].0.lock()?, self.attic.corner(index)))
     }
 
     fn advance_clock(&self, now: Decimal) -> Stored<Decimal> {

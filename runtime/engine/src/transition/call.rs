@@ -7,7 +7,7 @@ use aura_contract::shape::MisfitError;
 use aura_contract::{Text, Value, Verdict, origin};
 
 use super::record::OnTrap;
-use super::{Transition, awaited, explain};
+use super::{Objection, Transition, awaited, explain};
 use crate::budget::{self, Stop};
 use crate::error::Stored;
 use crate::host::Export;
@@ -18,98 +18,96 @@ use crate::state::origins::written_key;
 use crate::{Asking, Decision, Reason, Recording};
 
 impl Transition<'_> {
-    pub(super) fn call(&mut self, id: &str, tool: &str, json: &str) -> Stored<Decision> {
+    pub(super) fn call(&mut self, id: &str, tool: &str, json: &str) -> Stored<Objection> {
         let plan = self.plan;
         self.session().head.end_denied = false;
         if self.request.recorded.is_some_and(|recorded| recorded.fate != Fate::Started) {
-            return Ok(Decision::ALLOW);
+            return Ok(None);
         }
         if self.request.is_too_large() {
             return Ok(explain::too_large());
         }
         if self.session().running(id)?.is_some() {
-            return Ok(Decision::deny(rule::DUPLICATE_ID, "A call with this id is still running."));
+            return Ok(explain::deny(rule::DUPLICATE_ID, "A call with this id is still running."));
         }
         let Some(node) = plan.route(tool) else {
             if self.request.recorded.is_some() {
                 // It is kept so that its result is withheld, and not passed on unseen.
-                self.keep_running(id, json, None, Some(Details { tool: Some(Text::new(tool)), ..Details::default() }))?;
+                let details = Details { tool: Some(Text::new(tool)), ..Details::default() };
+                self.keep_running(id, json, None, Some(Box::new(details)))?;
             }
             return Ok(explain::unknown_tool(plan, tool));
         };
-        if let Some(denial) = self.check_context() {
-            return Ok(denial);
+        if !self.has_context() {
+            return Ok(explain::no_context());
         }
         if let Some(most) = self.request.submission.max_running
             && self.session().head.running >= most
             && !self.is_forced()
         {
-            return Ok(Decision::deny(
+            return Ok(explain::deny(
                 rule::LIMIT,
                 format!("{most} calls are running already. Wait for one to finish."),
             ));
         }
-        let misfit = self.take_up(node, tool, json).err().map(|misfit| explain::misfit_arguments(&misfit));
-        let decision = match misfit {
-            Some(denial) if !self.is_forced() => return Ok(denial),
-            Some(denial) => self.examine(node).map(|_| denial)?,
-            None => self.examine(node)?,
+        let objection = match self.take_up(node, tool, json) {
+            Ok(()) => self.examine(node)?,
+            Err(misfit) if self.is_forced() => self.examine(node).map(|_| explain::misfit_arguments(&misfit))?,
+            Err(misfit) => return Ok(explain::misfit_arguments(&misfit)),
         };
-        let runs = self.runs(&decision);
-        if !runs || self.is_dry() {
-            return Ok(Decision { started: runs, ..decision });
+        if !self.goes_ahead(&objection) {
+            return Ok(objection);
         }
 
         let Some(written) = self.written(node, tool, json)? else { return Ok(explain::limit()) };
-        let Some(details) = self.start(node)? else { return Ok(explain::limit()) };
+        // Another version's call may go on to clear a label, which depends on when it started.
+        let is_foreign = self.request.recorded.is_some();
+        let is_read_later = plan.of(node).keeps_details || is_foreign || self.request.submission.owner.is_some();
+        let mut details = is_read_later.then(Box::<Details>::default);
+        if !self.start(node, details.as_deref_mut())? {
+            return Ok(explain::limit());
+        }
         for key in written {
             self.session().note_written(&key)?;
         }
         self.enter_flows(node)?;
         self.start_step(node)?;
-        let is_read_later =
-            plan.of(node).keeps_details || !details.elements.is_empty() || !details.retryable.is_empty();
-        // Another version's call may go on to clear a label, which depends on when it started.
-        let is_foreign = self.request.recorded.is_some();
-        let details = (is_read_later || is_foreign || self.request.submission.owner.is_some())
-            .then(|| self.complete(node, details));
+        if let Some(details) = &mut details {
+            self.complete(node, details);
+        }
         self.keep_running(id, json, Some(node), details)?;
-        Ok(decision)
+        Ok(objection)
     }
 
-    pub(super) fn end(&mut self) -> Stored<Decision> {
+    pub(super) fn end(&mut self) -> Stored<Objection> {
         if let Some(recorded) = self.request.recorded.filter(|recorded| recorded.fate != Fate::Started) {
             self.session().head.end_denied = recorded.verdict == Some(Verdict::Deny);
-            return Ok(Decision::ALLOW);
+            return Ok(None);
         }
-        if let Some(denial) = self.check_context() {
-            return Ok(denial);
+        if !self.has_context() {
+            return Ok(explain::no_context());
         }
-        let mut decision = match self.take_up(NodeId::END, "end", "{}") {
+        let mut objection = match self.take_up(NodeId::END, "end", "{}") {
             Ok(()) => self.examine(NodeId::END)?,
             Err(misfit) => explain::misfit_arguments(&misfit),
         };
-        if self.is_dry() {
-            decision.started = self.runs(&decision);
-        } else if self.runs(&decision) {
-            match self.start(NodeId::END)? {
-                Some(details) => {
-                    self.host().subject.succeed(Value::Null);
-                    self.record_finish(NodeId::END, &details, true)?;
-                    self.restart()?;
-                }
-                None => decision = explain::limit(),
+        if self.goes_ahead(&objection) {
+            let mut details = Details::default();
+            if self.start(NodeId::END, Some(&mut details))? {
+                self.host().subject.succeed(Value::Null);
+                self.record_finish(NodeId::END, &details, true)?;
+                self.restart()?;
+            } else {
+                objection = explain::limit();
             }
         }
-        self.session().head.end_denied = decision.verdict == Verdict::Deny && self.consequence.fate != Fate::Started;
-        Ok(decision)
+        let is_denied = objection.as_ref().is_some_and(|decision| decision.verdict == Verdict::Deny);
+        self.session().head.end_denied = is_denied && self.consequence.fate != Fate::Started;
+        Ok(objection)
     }
 
-    fn check_context(&mut self) -> Option<Decision> {
-        let fits = self.session().head.context_fits.unwrap_or(self.plan.empty_context.1);
-        (!fits && self.request.recorded.is_none()).then(|| {
-            Decision::deny(rule::CONTEXT, "The session was not opened with the context that the policy declares.")
-        })
+    fn has_context(&mut self) -> bool {
+        self.session().head.context_fits.unwrap_or(self.plan.empty_context.1) || self.request.recorded.is_some()
     }
 
     /// Makes the call the subject of the code that runs next. Arguments that do not fit are read leniently, if the
@@ -127,7 +125,7 @@ impl Transition<'_> {
     }
 
     /// Runs the node's clauses.
-    fn examine(&mut self, node: NodeId) -> Stored<Decision> {
+    fn examine(&mut self, node: NodeId) -> Stored<Objection> {
         let plan = self.plan;
         if self.worker.run(Export::DecideCall, node.0)? {
             if self.inquire(Some(node)) {
@@ -135,19 +133,23 @@ impl Transition<'_> {
             }
             let may_wait = self.request.submission.recording == Recording::UnlessAwaiting && !self.is_forced();
             let host = self.host();
-            if host.staged.findings.is_empty() {
-                return Ok(Decision::ALLOW);
+            let mut objection = explain::findings(plan, node, host)?;
+            if let Some(denial) = objection.as_mut().filter(|decision| may_wait && decision.verdict == Verdict::Deny) {
+                denial.awaited = awaited::calls(plan, node, host)?;
             }
-            let mut decision = explain::findings(plan, node, host)?;
-            if may_wait && decision.verdict == Verdict::Deny {
-                decision.awaited = awaited::calls(plan, node, host)?;
-            }
-            return Ok(decision);
+            return Ok(objection);
         }
         // Should the call run all the same, an effect that was not evaluated counts as held, and recording needs fuel.
         self.host().subject.effects = NameSet(u64::MAX);
         self.worker.refuel(1);
         Ok(explain::limit())
+    }
+
+    /// Whether the call or `end` is to be started. A dry run only notes that it would be.
+    fn goes_ahead(&mut self, objection: &Objection) -> bool {
+        let runs = objection.as_ref().is_none_or(|decision| self.runs(decision));
+        self.would_start = runs && self.is_dry();
+        runs && !self.is_dry()
     }
 
     fn runs(&self, decision: &Decision) -> bool {
@@ -187,30 +189,30 @@ impl Transition<'_> {
         Ok(Some(keys))
     }
 
-    /// Enters the start in the history and spends its values. `None`, and no change, if that is past a limit.
-    fn start(&mut self, node: NodeId) -> Stored<Option<Details>> {
+    /// Enters the start in the history, spends its values, and notes in `details` what its finish must undo. `false`,
+    /// and no change, if that is past a limit.
+    fn start(&mut self, node: NodeId, mut details: Option<&mut Details>) -> Stored<bool> {
         let plan = self.plan;
         let hooks = &plan.of(node).on_start;
-        let mut details = Details::default();
         if !hooks.is_empty() && !self.stage(hooks, if self.is_forced() { OnTrap::Poison } else { OnTrap::GiveUp })? {
-            return Ok(None);
+            return Ok(false);
         }
-        details.started = self.advance();
-        details.was_probed = self.consequence.inquiry.is_some();
-        self.session().head.stir(details.was_probed.then_some(node));
-        if !hooks.is_empty() {
-            details.elements = self.record(hooks, details.started)?;
+        let (started, was_probed) = (self.advance(), self.consequence.inquiry.is_some());
+        self.session().head.stir(was_probed.then_some(node));
+        let elements = if hooks.is_empty() { Vec::new() } else { self.record(hooks, started)? };
+        if let Some(details) = &mut details {
+            (details.started, details.was_probed, details.elements) = (started, was_probed, elements);
         }
         let host = self.host();
-        for (once, key) in host.staged.spendings.drain(..) {
-            let once = &plan.node(node).once[once];
-            host.scopes.of(once.across_sessions)?.spend(&key)?;
-            if once.retryable {
-                details.retryable.push(Spending { key, across_sessions: once.across_sessions });
+        for (once, key) in &host.staged.spendings {
+            let once = &plan.node(node).once[*once];
+            host.scopes.of(once.across_sessions)?.spend(key)?;
+            if let Some(details) = details.as_mut().filter(|_| once.retryable) {
+                details.retryable.push(Spending { key: key.clone(), across_sessions: once.across_sessions });
             }
         }
         self.consequence.fate = Fate::Started;
-        Ok(Some(details))
+        Ok(true)
     }
 
     fn enter_flows(&mut self, node: NodeId) -> Stored<()> {
@@ -224,24 +226,27 @@ impl Transition<'_> {
     }
 
     /// Adds what the call's finish will need of the subject.
-    fn complete(&mut self, node: NodeId, mut details: Details) -> Details {
+    fn complete(&mut self, node: NodeId, details: &mut Details) {
         let keeps_arguments = self.plan.of(node).keeps_arguments;
         let host = self.host();
         if keeps_arguments {
             details.arguments = host.heap.values.drain(host.subject.arguments.clone()).collect();
             details.folder = host.subject.folder.take();
         }
-        Details { tool: host.subject.tool.take(), effects: host.subject.effects, ..details }
+        (details.tool, details.effects) = (host.subject.tool.take(), host.subject.effects);
     }
 
-    fn keep_running(&mut self, id: &str, json: &str, node: Option<NodeId>, details: Option<Details>) -> Stored<()> {
-        let details = details.map(|details| {
-            Box::new(Details {
-                owner: self.request.submission.owner.map(Text::new),
-                json: self.request.recorded.map(|_| Text::new(json)),
-                ..details
-            })
-        });
+    fn keep_running(
+        &mut self,
+        id: &str,
+        json: &str,
+        node: Option<NodeId>,
+        mut details: Option<Box<Details>>,
+    ) -> Stored<()> {
+        if let Some(details) = &mut details {
+            details.owner = self.request.submission.owner.map(Text::new);
+            details.json = self.request.recorded.map(|_| Text::new(json));
+        }
         let call = Call { at: self.host().subject.now, node, details };
         // From now on the id names this call.
         self.session().take_cancelled(id)?;

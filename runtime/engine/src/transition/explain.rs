@@ -1,14 +1,14 @@
 //! The words of a denial. They quote the policy, and never a value from an event.
 
-use aura_contract::Verdict;
 use aura_contract::event::rule;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::manifest::{NodeKind, Rule, RuleKind};
 use aura_contract::selector::NodeId;
 use aura_contract::shape::MisfitError;
+use aura_contract::{Text, Verdict};
 
 use super::standing::{Standing, open_steps};
-use super::workflow;
+use super::{Objection, workflow};
 use crate::contract::plan::Plan;
 use crate::error::Stored;
 use crate::host::{Finding, Host};
@@ -19,34 +19,51 @@ const LONGEST_NEAR_NAME: usize = 128;
 /// How alike two names must be, from 0 to 1, for one to be offered in place of the other.
 const NEARNESS: f64 = 0.7;
 
-pub(super) fn limit() -> Decision {
-    Decision::deny(rule::LIMIT, "Checking this takes more work than one event may use. Try a smaller request.")
+/// A denial by one built-in rule.
+#[cold]
+pub(super) fn deny(rule: &'static str, message: impl Into<String>) -> Objection {
+    let reason = Reason { rule: Text::new_static(rule), message: message.into(), position: None };
+    Some(Box::new(Decision { verdict: Verdict::Deny, reasons: vec![reason], ..Decision::ALLOW }))
 }
 
-pub(super) fn too_large() -> Decision {
-    Decision::deny(rule::LIMIT, format!("This is larger than {} MB.", MAX_EVENT_BYTES >> 20))
+pub(super) fn limit() -> Objection {
+    deny(rule::LIMIT, "Checking this takes more work than one event may use. Try a smaller request.")
 }
 
-pub(super) fn misfit_arguments(misfit: &MisfitError) -> Decision {
-    Decision::deny(rule::ARGUMENTS, format!("The arguments do not fit the tool's signature: {misfit}."))
+pub(super) fn too_large() -> Objection {
+    deny(rule::LIMIT, format!("This is larger than {} MB.", MAX_EVENT_BYTES >> 20))
 }
 
-pub(super) fn misfit_result(misfit: &MisfitError) -> Decision {
-    Decision::deny(rule::RESULT_TYPE, format!("The result does not fit its declared type: {misfit}."))
+pub(super) fn no_context() -> Objection {
+    deny(rule::CONTEXT, "The session was not opened with the context that the policy declares.")
 }
 
-pub(super) fn unknown_tool(plan: &Plan, tool: &str) -> Decision {
+pub(super) fn misfit_arguments(misfit: &MisfitError) -> Objection {
+    deny(rule::ARGUMENTS, format!("The arguments do not fit the tool's signature: {misfit}."))
+}
+
+pub(super) fn misfit_result(misfit: &MisfitError) -> Objection {
+    deny(rule::RESULT_TYPE, format!("The result does not fit its declared type: {misfit}."))
+}
+
+pub(super) fn unknown_tool(plan: &Plan, tool: &str) -> Objection {
     let tools =
         plan.manifest.nodes.iter().filter(|node| node.kind == NodeKind::Tool && tool.len() <= LONGEST_NEAR_NAME);
     let nearness = |name: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &tool.to_lowercase());
     let near = tools.map(|node| (nearness(&node.name), &node.name)).filter(|(nearness, _)| *nearness >= NEARNESS);
     let hint = near.max_by(|left, right| left.0.total_cmp(&right.0));
     let hint = hint.map(|(_, name)| format!(" Did you mean `{}`?", name.escape_debug())).unwrap_or_default();
-    Decision::deny(rule::UNKNOWN_NODE, format!("The policy allows no tool of this name.{hint}"))
+    deny(rule::UNKNOWN_NODE, format!("The policy allows no tool of this name.{hint}"))
 }
 
 /// The decision that the staged findings add up to.
-pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decision> {
+#[inline]
+pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Objection> {
+    if host.staged.findings.is_empty() { Ok(None) } else { Ok(Some(Box::new(weigh(plan, node, host)?))) }
+}
+
+#[cold]
+fn weigh(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decision> {
     let rules = &plan.node(node).rules;
     let (mut effects, mut denials, mut asks) = (Vec::new(), Vec::new(), Vec::new());
     let (mut refusing_flows, mut workflow_refuses) = (Vec::new(), false);
@@ -93,10 +110,8 @@ pub(super) fn findings(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decisio
     } else if !denials.is_empty() {
         let open_steps = open_steps(plan, &host.scopes.session, &refusing_flows, workflow_refuses, Some(node))?;
         Decision { verdict: Verdict::Deny, reasons: denials, open_steps, ..Decision::ALLOW }
-    } else if !asks.is_empty() {
-        Decision { verdict: Verdict::Ask, reasons: asks, ..Decision::ALLOW }
     } else {
-        Decision::ALLOW
+        Decision { verdict: Verdict::Ask, reasons: asks, ..Decision::ALLOW }
     })
 }
 

@@ -1,21 +1,24 @@
 //! The decision on a result, and what a result or a cancellation changes.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use aura_contract::event::rule;
 use aura_contract::manifest::RuleKind;
 use aura_contract::selector::{NameSet, NodeId};
-use aura_contract::{Shape, Text, Value, Verdict, json};
+use aura_contract::{Shape, Text, Value, json};
 
-use super::{Transition, explain};
+use super::{Objection, Transition, explain};
+use crate::UnseenCall;
 use crate::error::Stored;
 use crate::host::Export;
 use crate::ledger::Fate;
 use crate::state::calls::{Call, Details};
-use crate::{Decision, UnseenCall};
+
+static NO_DETAILS: LazyLock<Details> = LazyLock::new(Details::default);
 
 impl<'a> Transition<'a> {
-    pub(super) fn result(&mut self, id: &str, json: &str, is_error: bool) -> Stored<Option<Decision>> {
+    pub(super) fn result(&mut self, id: &str, json: &str, is_error: bool) -> Stored<()> {
         let (call, is_late) = if self.is_dry() {
             (self.session().answered_by(id)?.map(Cow::into_owned), false)
         } else {
@@ -25,14 +28,18 @@ impl<'a> Transition<'a> {
             }
         };
         let tool = call.as_ref().map(|call| Text::new(call.tool(self.plan)));
-        Ok(self.settle(call, is_late, json, is_error)?.map(|decision| Decision { tool, ..decision }))
+        self.settle(call, is_late, json, is_error)?;
+        if let Some(decision) = &mut self.consequence.decision {
+            decision.tool = tool;
+        }
+        Ok(())
     }
 
-    fn settle(&mut self, call: Option<Call>, is_late: bool, json: &str, is_error: bool) -> Stored<Option<Decision>> {
+    fn settle(&mut self, call: Option<Call>, is_late: bool, json: &str, is_error: bool) -> Stored<()> {
         // Labels that another version gave stay given, whatever this one makes of the result.
         let mut gained =
             self.request.recorded.map(|recorded| self.plan.labels_named(&recorded.gained)).unwrap_or_default();
-        let Some(Call { node: Some(node), details, .. }) = call else {
+        let Some(Call { node: Some(node), mut details, .. }) = call else {
             let forgotten = self.session().forgotten_taints().filter(|_| call.is_none());
             if !self.is_dry() {
                 if let Some(unseen) = self.request.submission.unseen {
@@ -41,23 +48,23 @@ impl<'a> Transition<'a> {
                 self.advance();
                 self.taint(gained.union(forgotten.unwrap_or_default()));
             }
-            return Ok(match (call, forgotten) {
-                (Some(_), _) => {
-                    Some(Decision::deny(rule::UNKNOWN_NODE, "The policy no longer has a node for this call."))
-                }
-                (None, Some(_)) => {
-                    Some(Decision::deny(rule::LIMIT, "The call was cancelled too long ago to check its result."))
-                }
-                (None, None) => None,
-            });
+            if call.is_some() {
+                self.conclude(explain::deny(rule::UNKNOWN_NODE, "The policy no longer has a node for this call."));
+            } else if forgotten.is_some() {
+                self.conclude(explain::deny(rule::LIMIT, "The call was cancelled too long ago to check its result."));
+            }
+            return Ok(());
         };
-        let mut details = details.map(|details| *details).unwrap_or_default();
-        let arguments = std::mem::take(&mut details.arguments);
-        self.resume(node, &details, arguments);
+        let arguments = details.as_mut().map(|details| std::mem::take(&mut details.arguments)).unwrap_or_default();
+        let details = details.as_deref().unwrap_or(&NO_DETAILS);
+        self.resume(node, details, arguments);
 
-        let (decision, fate) = self.examine_result(node, json, is_error)?;
+        let (objection, fate) = self.examine_result(node, json, is_error)?;
+        let rewrites = &self.plan.node(node).rewrites;
+        let rewrites = self.host().staged.rewrites.iter().map(|at| rewrites[*at].clone()).collect();
+        self.conclude(objection).rewrites = rewrites;
         if self.is_dry() {
-            return Ok(Some(decision));
+            return Ok(());
         }
         self.consequence.fate = fate;
         if fate != Fate::Withheld {
@@ -69,12 +76,12 @@ impl<'a> Transition<'a> {
         if is_late {
             self.advance();
         } else {
-            self.finish(node, &details, fate == Fate::Delivered)?;
+            self.finish(node, details, fate == Fate::Delivered)?;
         }
         self.taint(gained);
         match fate {
             _ if is_late => {}
-            Fate::Delivered => self.clear_and_vouch(&details)?,
+            Fate::Delivered => self.clear_and_vouch(details)?,
             Fate::Errored => {
                 for spending in &details.retryable {
                     self.host().scopes.of(spending.across_sessions)?.give_back(&spending.key)?;
@@ -82,7 +89,7 @@ impl<'a> Transition<'a> {
             }
             _ => {}
         }
-        Ok(Some(decision))
+        Ok(())
     }
 
     /// The labels that an error of this call would bring.
@@ -104,8 +111,7 @@ impl<'a> Transition<'a> {
     pub(super) fn cancel(&mut self, id: &str) -> Stored<()> {
         let Some(call) = self.session().take_running(id)? else { return Ok(()) };
         if let Some(node) = call.node {
-            let nothing = Details::default();
-            let details = call.details.as_deref().unwrap_or(&nothing);
+            let details = call.details.as_deref().unwrap_or(&NO_DETAILS);
             self.resume(node, details, details.arguments.clone());
             self.finish(node, details, false)?;
         }
@@ -127,7 +133,7 @@ impl<'a> Transition<'a> {
     }
 
     /// The verdict, and what becomes of the result. The clauses' reports are left staged.
-    fn examine_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Stored<(Decision, Fate)> {
+    fn examine_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Stored<(Objection, Fate)> {
         let mut refusal = None;
         let fate = match self.request.recorded {
             Some(recorded) if recorded.fate == Fate::Delivered => {
@@ -136,19 +142,19 @@ impl<'a> Transition<'a> {
                 Fate::Delivered
             }
             Some(recorded) if recorded.fate == Fate::Errored => Fate::Errored,
-            Some(_) => return Ok((Decision::ALLOW, Fate::Withheld)),
+            Some(_) => return Ok((None, Fate::Withheld)),
             None => {
-                refusal = self.read_result(node, json, is_error).err();
+                refusal = self.read_result(node, json, is_error);
                 if is_error || refusal.is_some() { Fate::Errored } else { Fate::Delivered }
             }
         };
-        if let Some(refusal) = refusal.take_if(|_| !self.is_forced()) {
+        if refusal.is_some() && !self.is_forced() {
             return Ok((refusal, Fate::Withheld));
         }
 
         let plan = self.plan;
         let export = if fate == Fate::Delivered { Export::DecideResult } else { Export::PassError };
-        let decision = if !plan.node(node).has_result_clauses || self.worker.run(export, node.0)? {
+        let objection = if !plan.node(node).has_result_clauses || self.worker.run(export, node.0)? {
             self.inquire(None);
             explain::findings(plan, node, self.host())?
         } else {
@@ -159,24 +165,25 @@ impl<'a> Transition<'a> {
             staged.rewrites = (0..plan.node(node).rewrites.len()).collect();
             explain::limit()
         };
-        let is_passed_on = decision.verdict == Verdict::Allow || self.is_forced();
-        let rewrites = self.host().staged.rewrites.iter().map(|at| plan.node(node).rewrites[*at].clone()).collect();
-        Ok((Decision { rewrites, ..refusal.unwrap_or(decision) }, if is_passed_on { fate } else { Fate::Withheld }))
+        let is_passed_on = objection.is_none() || self.is_forced();
+        Ok((refusal.or(objection), if is_passed_on { fate } else { Fate::Withheld }))
     }
 
     /// Checks the result against its type, and gives it to the subject if any code reads it.
-    fn read_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Result<(), Decision> {
+    fn read_result(&mut self, node: NodeId, json: &str, is_error: bool) -> Objection {
         if self.request.is_too_large() {
-            return Err(explain::too_large());
+            return explain::too_large();
         }
         let shape = self.result_shape(node);
         let is_unread_json = matches!(shape, Shape::Json) && !self.plan.of(node).reads_result;
         if is_error || (is_unread_json && json::check(json).is_ok()) {
-            return Ok(());
+            return None;
         }
-        let result = shape.decode(json).map_err(|misfit| explain::misfit_result(&misfit))?;
-        self.host().subject.succeed(result);
-        Ok(())
+        match shape.decode(json) {
+            Ok(result) => self.host().subject.succeed(result),
+            Err(misfit) => return explain::misfit_result(&misfit),
+        }
+        None
     }
 
     fn finish(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
