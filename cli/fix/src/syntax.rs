@@ -17,10 +17,6 @@ pub struct Rule<'a> {
     pub name: &'a str,
     /// What it tests.
     pub condition: &'a Expr,
-    /// Whether it is an `ask`.
-    pub is_ask: bool,
-    /// The file that it stands in.
-    pub file: u32,
     block: &'a [Clause],
     text: &'a str,
 }
@@ -58,24 +54,31 @@ impl Syntax {
             let block = clauses(self.around(span)?);
             let clause = block.iter().find(|it| it.span.start == span.start)?;
             let (ClauseKind::Require(rule) | ClauseKind::Ask(rule)) = &clause.kind else { return None };
-            let (is_ask, text) = (matches!(clause.kind, ClauseKind::Ask(_)), &self.files[span.file as usize].0);
-            Some(Rule { name: &rule.name.text, condition: &rule.condition, is_ask, file: span.file, block, text })
+            let text = &self.files[span.file as usize].0;
+            Some(Rule { name: &rule.name.text, condition: &rule.condition, block, text })
         };
         node.clauses.iter().filter_map(|clause| rule(clause.span)).collect()
     }
 
     /// The bodies of all functions, `let`s and rules.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.declarations().flat_map(|(_, declaration)| {
-            let body = if let DeclarationKind::Function(it) = &declaration.kind { Some(&it.body) } else { None };
-            let of_clauses = clauses(declaration).iter().filter_map(|clause| match &clause.kind {
-                ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => Some(&rule.condition),
-                ClauseKind::Let { value, .. } => Some(value),
-                _ => None,
-            });
-            of_clauses.chain(body)
-        })
+        self.declarations().flat_map(|(_, declaration)| bodies(declaration))
     }
+
+    /// As [`Self::expressions`], of the declaration that a span lies in.
+    pub fn expressions_in(&self, span: Span) -> Vec<&Expr> {
+        self.around(span).into_iter().flat_map(bodies).collect()
+    }
+}
+
+fn bodies(declaration: &Declaration) -> impl Iterator<Item = &Expr> {
+    let body = if let DeclarationKind::Function(it) = &declaration.kind { Some(&it.body) } else { None };
+    let of_clauses = clauses(declaration).iter().filter_map(|clause| match &clause.kind {
+        ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => Some(&rule.condition),
+        ClauseKind::Let { value, .. } => Some(value),
+        _ => None,
+    });
+    of_clauses.chain(body)
 }
 
 /// The clauses of a `node` or an `each`.
@@ -147,14 +150,20 @@ fn variables(expr: &Expr) -> Vec<&str> {
 /// The expressions directly inside one.
 pub fn children(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
-        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) | ExprKind::Call { args: all, .. } => all.iter().collect(),
+        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) | ExprKind::Call { args: all, .. } => {
+            all.iter().collect()
+        }
         ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
         ExprKind::Comprehension { element, generators } => {
             let parts = generators.iter().flat_map(|it| [&it.iterable].into_iter().chain(&it.filter));
             [&**element].into_iter().chain(parts).collect()
         }
-        ExprKind::Field { base: a, .. } | ExprKind::Negate(a) | ExprKind::Not(a) | ExprKind::From { value: a, .. } => vec![a],
-        ExprKind::Index { base: a, index: b } | ExprKind::Binary { left: a, right: b, .. } | ExprKind::Try { body: a, fallback: b } => vec![a, b],
+        ExprKind::Field { base: a, .. } | ExprKind::Negate(a) | ExprKind::Not(a) | ExprKind::From { value: a, .. } => {
+            vec![a]
+        }
+        ExprKind::Index { base: a, index: b }
+        | ExprKind::Binary { left: a, right: b, .. }
+        | ExprKind::Try { body: a, fallback: b } => vec![a, b],
         ExprKind::If { condition, then, otherwise } => vec![condition, then, otherwise],
         ExprKind::Source(source) => source.within.iter().collect(),
         _ => Vec::new(),
