@@ -1,0 +1,371 @@
+//! Comparisons with a number: of one call's value, of a sum over calls, or of their count.
+
+use std::ops::Range;
+
+use aura_contract::Decimal;
+
+use super::Read;
+use super::conditions::{Field, Kind, Reader, Variant};
+use super::rewrite::has;
+use super::target;
+use super::values::{Found, guarded};
+use crate::lexicon::{Home, Role, Sort, Term};
+use crate::logic::{Condition, Order, duration};
+use crate::phrase::{Article, Item, Mark, Noun, Operand, Scope, Test, Unit, is_plural};
+use crate::words::{among, stems};
+
+/// One comparison, where it stands.
+pub struct Comparison<'a> {
+    pub order: Option<Order>,
+    pub operand: &'a Operand,
+    pub items: &'a [Item],
+    pub at: usize,
+    /// The items whose scopes and keys are its own.
+    pub stretch: Range<usize>,
+}
+
+/// Whether the test at `at` counts calls: "three times", "three emails".
+fn is_count(items: &[Item], at: usize) -> bool {
+    let Item::Test(Test::Compare { operand: Operand::Number(number, unit), .. }, _) = &items[at] else { return false };
+    let is_adjective = |item: &&Item| {
+        item.is_name() || matches!(item, Item::Mark(Mark::Scope(Scope::Running | Scope::Succeeded) | Mark::Unapproved))
+    };
+    let mut following = items[at + 1..].iter().take_while(|item| is_adjective(item) || item.is(Mark::Calls));
+    let is_counted = |item: &Item| match item {
+        Item::Noun(noun) => {
+            noun.article == Article::None && (is_plural(&noun.text) || number == "1" || among(&noun.stem, "sms top"))
+        }
+        item => matches!(item, Item::Tool(_)) || item.is(Mark::Calls),
+    };
+    // "The number of refunds", but not "calls to refund".
+    let is_number_of = items[..at]
+        .windows(2)
+        .any(|pair| pair[0].is(Mark::Calls) && matches!(&pair[1], Item::Noun(it) if is_plural(&it.text)));
+    matches!(unit, Unit::Times | Unit::Copies)
+        || *unit == Unit::None && number != "0" && (following.any(is_counted) || is_number_of)
+}
+
+impl<'a> Reader<'a> {
+    pub fn compare(&mut self, comparison: &Comparison<'a>, field: Option<&Field>) -> Read<Found> {
+        let Comparison { items, at, operand, .. } = *comparison;
+        let stretch = &items[comparison.stretch.clone()];
+        let counts = |at: usize| is_count(items, at);
+        let is_figure = |at: &usize| matches!(&items[*at], Item::Test(Test::Compare { operand, .. }, _) if !matches!(operand, Operand::Number(zero, _) if zero == "0"));
+        let figures: Vec<_> = comparison.stretch.clone().filter(is_figure).collect();
+        let owner = figures.iter().copied().find(|&at| counts(at)).or(figures.last().copied()).unwrap_or(at);
+        let scope = |item: &Item| if let Item::Mark(Mark::Scope(scope)) = item { Some(*scope) } else { None };
+        let scopes: Vec<_> = stretch.iter().filter_map(scope).filter(|_| owner == at).collect();
+        let order = match comparison.order {
+            Some(Order::AtMost) if self.variant == Variant::Reached => Order::Equal,
+            Some(order) => order,
+            None if counts(at) && std::ptr::eq(items, self.items) => self.implied_order(),
+            None => Order::Equal,
+        };
+        // "One at a time" counts, and "200 at a time" does not.
+        let is_number = matches!(operand, Operand::Number(_, Unit::None));
+        let is_unmeasured = field.is_none() && is_number && self.tool.main_number().is_none() && !scopes.is_empty();
+        let is_one =
+            matches!(operand, Operand::Number(one, Unit::None) if one == "1") && scopes.contains(&Scope::Running);
+        let is_unit = matches!(items.get(at + 1), Some(Item::Field(_)));
+        if !is_unit && (counts(at) || is_unmeasured || is_one || self.continues_count(comparison)) {
+            let order = if comparison.order.is_none() && order == Order::Equal && !counts(at) {
+                self.implied_order()
+            } else {
+                order
+            };
+            return self.count(comparison, order, &scopes);
+        }
+
+        let terms = self.measured(comparison, field)?;
+        let [first, ..] = &terms[..] else { return Err("it does not say which number is meant".into()) };
+        let right = self.operand(operand, first)?;
+        let is_length = matches!(operand, Operand::Number(_, Unit::Characters));
+        let spell =
+            |term: &Term| if term.is_list || is_length { format!("len({})", term.code) } else { term.code.clone() };
+        let left = terms.iter().map(spell).collect::<Vec<_>>().join(" + ");
+        let is_measure = |term: &Term| match term.sort {
+            _ if term.is_list => !is_length && right.term.as_ref().is_none_or(|it| !it.is_list),
+            Sort::Text => is_length || order == Order::Equal && right.term.is_some(),
+            Sort::Number | Sort::Duration | Sort::Time | Sort::Json => !is_length,
+            Sort::Bool | Sort::Other => false,
+        };
+        if !terms.iter().all(is_measure) {
+            return Err(format!("`{}` is not a number", first.name));
+        }
+
+        let is_single = scopes.iter().any(|scope| matches!(scope, Scope::OneCall | Scope::Running));
+        let keys = if owner == at && !is_single { self.keys(stretch, &scopes, false) } else { Vec::new() };
+        let per_call = target::nouns(stretch)
+            .filter(|noun| matches!(noun.article, Article::One | Article::Same) && self.is_action(noun));
+        let per_call: Vec<_> =
+            per_call.map(|noun| noun.at).filter(|at| !keys.iter().any(|(_, noun)| noun.at == *at)).collect();
+        let is_single = is_single || !per_call.is_empty() && scopes.iter().all(|scope| *scope == Scope::Session);
+        self.keyed.extend(per_call.iter().filter(|_| is_single));
+        let is_keyed = keys.iter().any(|(_, noun)| matches!(noun.article, Article::Same | Article::One));
+        let is_said = !is_single && (!scopes.is_empty() || is_keyed || self.target.is_spending && owner == at);
+        if is_single && scopes.iter().any(|scope| !matches!(scope, Scope::OneCall | Scope::Running | Scope::Session)) {
+            return Err("it speaks both of one call and of a total".into());
+        }
+        let is_open = !is_single && !is_said && field.is_none() && self.may_be_total(comparison, order, first);
+        if is_open && self.variant == Variant::Plain {
+            self.further.push(Variant::Total);
+        }
+        let is_cap = order.is_cap() || self.variant == Variant::Reached && comparison.order == Some(Order::AtMost);
+        if !(is_said || is_open && self.variant == Variant::Total) {
+            let kind = match order {
+                _ if is_cap => Kind::Cap,
+                Order::Above | Order::AtLeast => Kind::Floor,
+                _ => Kind::Value,
+            };
+            let condition = terms
+                .iter()
+                .chain(&right.term)
+                .fold(order.compare(&left, &right.code), |it, term| guarded(term, it, order.is_cap()));
+            self.presence
+                .extend(terms.iter().filter(|term| term.is_optional).map(|term| format!("{} != null", term.code)));
+            return Ok(Found { condition, kind, uses_field: field.is_some(), uses_scope: owner == at });
+        }
+
+        if terms.iter().any(|term| term.home != Home::Arguments || term.is_optional) {
+            return Err(format!("`{}` cannot be added up over calls", first.name));
+        }
+        let each = terms.iter().map(|term| spell(&Term { code: format!("c.{}", term.code), ..term.clone() }));
+        let each = each.collect::<Vec<_>>().join(" + ");
+        let mut condition = self.total(&scopes, &keys, order, &right.code, &left, |source, filter| {
+            format!("sum({each} for c in {source}{filter})")
+        })?;
+        if !keys.is_empty() && scopes.iter().any(|scope| matches!(scope, Scope::Window(_))) && !first.is_list {
+            // A negative term that leaves the window raises the total without any call.
+            let sign = Order::AtLeast.compare(&left, "0");
+            condition = if order.is_cap() {
+                Condition::All(vec![condition, sign])
+            } else {
+                condition_or_negative(condition, sign, self.mood)
+            };
+        }
+        Ok(Found {
+            condition,
+            kind: if is_cap { Kind::TotalCap } else { Kind::Total },
+            uses_field: field.is_some(),
+            uses_scope: true,
+        })
+    }
+
+    /// In "three calls an hour or ten a day", the second number counts too.
+    fn continues_count(&self, comparison: &Comparison<'_>) -> bool {
+        let start = comparison.stretch.start;
+        let is_scoped =
+            comparison.items[comparison.at + 1..].first().is_some_and(|it| matches!(it, Item::Mark(Mark::Scope(_))));
+        is_scoped
+            && matches!(comparison.operand, Operand::Number(_, Unit::None))
+            && (0..start).any(|at| is_count(comparison.items, at))
+    }
+
+    fn is_action(&self, noun: &Noun) -> bool {
+        let named = self.lexicon.actions_named(std::slice::from_ref(&noun.stem), Role::Restricted);
+        named.is_some_and(|(actions, _)| {
+            actions.iter().flat_map(|it| it.tools()).any(|tool| self.target.tools().any(|it| it == tool))
+        })
+    }
+
+    /// "Never pays more than 2000" may well mean in total, if the policy keeps a total with such a bound.
+    fn may_be_total(&self, comparison: &Comparison<'_>, order: Order, term: &Term) -> bool {
+        let is_singular = target::nouns(self.items).any(|noun| noun.article != Article::None && self.is_action(noun));
+        let mentions_approval = |item: &Item| {
+            matches!(item, Item::Clause(_, inside) if has(inside, Mark::Approval))
+                || item.is_any(&[Mark::Approval, Mark::Unapproved])
+        };
+        let is_large = |least: Decimal| match comparison.operand {
+            Operand::Number(number, _) => {
+                Decimal::parse(number).is_ok_and(|number| number >= least && least > Decimal::ZERO)
+            }
+            Operand::Field(words) => {
+                self.tool.terms.iter().any(|it| it.home == Home::Context && it.distance(words).is_some())
+            }
+        };
+        order != Order::Equal
+            && term.home == Home::Arguments
+            && !is_singular
+            && !has(self.items, Mark::Calls)
+            && !self.items.iter().any(mentions_approval)
+            && self.tool.habits.least_budget.is_some_and(is_large)
+    }
+
+    fn measured(&mut self, comparison: &Comparison<'_>, field: Option<&Field>) -> Read<Vec<Term>> {
+        if let Some(field) = field {
+            return field.iter().map(|words| self.term(words).cloned()).collect();
+        }
+        let tool = self.tool;
+        // "An order over 200" is about the order, whatever is refunded.
+        let before =
+            comparison.at.checked_sub(1).and_then(|at| target::nouns(&comparison.items[at..comparison.at]).next());
+        let is_owned =
+            |term: &&Term| before.is_some_and(|noun| term.owners.contains(&noun.stem) && !self.is_action(noun));
+        let owned = tool
+            .terms
+            .iter()
+            .filter(is_owned)
+            .filter(|term| term.money_rank().is_some())
+            .min_by_key(|term| term.money_rank());
+        let of_sort = |sort| {
+            let mut fitting = tool.arguments().filter(move |term| term.sort == sort && !term.is_list);
+            fitting.next().filter(|_| fitting.next().is_none())
+        };
+        let term = match comparison.operand {
+            Operand::Number(_, Unit::Seconds(_)) => of_sort(Sort::Duration),
+            Operand::Number(_, Unit::Characters) => of_sort(Sort::Text),
+            Operand::Field(words) if self.term(words)?.sort == Sort::Text => {
+                let mut destinations = tool.arguments().filter(|term| term.is_destination());
+                destinations.next().filter(|_| destinations.next().is_none())
+            }
+            Operand::Field(_) => tool.main_number(),
+            Operand::Number(..) => owned.or(tool.main_number()),
+        };
+        term.map(|term| vec![term.clone()])
+            .ok_or_else(|| format!("it does not say which value of `{}` is compared", tool.name))
+    }
+
+    fn operand(&mut self, operand: &Operand, left: &Term) -> Read<Right> {
+        let (number, unit) = match operand {
+            Operand::Number(number, unit) => (number, *unit),
+            Operand::Field(words) => {
+                let term = self.term_other_than(words, Some(left))?;
+                let is_alike = term.sort == left.sort || term.sort == Sort::Number && left.is_list;
+                return if is_alike {
+                    Ok(Right { code: term.code.clone(), term: Some(term.clone()) })
+                } else {
+                    Err(format!("`{}` and `{}` cannot be compared", left.name, term.name))
+                };
+            }
+        };
+        let is_money = !left.is_list && left.sort == Sort::Number && !left.has("percent pct quantity count days gb");
+        let scaled = |factor: u64| Decimal::parse(number).ok()?.checked_mul(i64::try_from(factor).ok()?.into());
+        let code = match unit {
+            Unit::Money if is_money && left.has("cents") => scaled(100).map(|cents| cents.to_string()),
+            Unit::Money => is_money.then(|| number.clone()),
+            Unit::Cents => left.has("cents").then(|| number.clone()),
+            Unit::Seconds(size) => {
+                scaled(size).filter(|_| left.sort == Sort::Duration).map(|seconds| format!("{seconds}s"))
+            }
+            _ => (!matches!(left.sort, Sort::Duration | Sort::Time)).then(|| number.clone()),
+        };
+        code.map(|code| Right { code, term: None })
+            .ok_or_else(|| format!("`{}` is not measured in that unit", left.name))
+    }
+
+    fn count(&mut self, comparison: &Comparison<'a>, order: Order, scopes: &[Scope]) -> Read<Found> {
+        let Operand::Number(number, unit) = comparison.operand else {
+            return Err("calls are counted in numbers".into());
+        };
+        if scopes.contains(&Scope::OneCall) || order == Order::Equal && self.variant != Variant::Reached {
+            return Err("a policy can limit how many calls there are, but not make them happen".into());
+        }
+        let is_repeat = number == "1" || number == "2";
+        let mut keys =
+            self.keys(&comparison.items[comparison.stretch.clone()], scopes, is_repeat && *unit != Unit::None);
+        let implied = Noun { stem: String::new(), text: String::new(), article: Article::Any, at: usize::MAX };
+        if *unit == Unit::Copies && keys.is_empty() {
+            let spent = self.tool.arguments().filter(|term| self.tool.habits.once_keys.contains(&term.name));
+            keys = spent.map(|term| (term, &implied)).collect();
+        }
+        let condition = self.total(scopes, &keys, order, number, "1", |source, filter| {
+            if filter.is_empty() { format!("count({source})") } else { format!("count(c for c in {source}{filter})") }
+        })?;
+        let is_cap = order.is_cap() || self.variant == Variant::Reached;
+        Ok(Found {
+            condition,
+            kind: if is_cap { Kind::TotalCap } else { Kind::Total },
+            uses_field: false,
+            uses_scope: true,
+        })
+    }
+
+    /// The values by which calls are told apart: "per card", "for one order", "no order twice".
+    fn keys(&self, items: &'a [Item], scopes: &[Scope], is_repeat: bool) -> Vec<(&'a Term, &'a Noun)> {
+        let tool = self.tool;
+        let mut keys: Vec<(&Term, &Noun)> = Vec::new();
+        // A clause such as "if a card gets over 250 in total" has its own nouns; the claim's subject counts too.
+        for (at, item) in items.iter().enumerate() {
+            let Item::Noun(noun) = item else { continue };
+            let is_whole_name = stems(&tool.name) == [noun.stem.as_str()];
+            let is_key = match noun.article {
+                Article::Same => true,
+                Article::None => false,
+                Article::The => is_repeat && !is_whole_name,
+                Article::Any | Article::One | Article::That => !is_whole_name && !scopes.contains(&Scope::Running),
+            };
+            // "Per gift card" is per card.
+            let next = target::nouns(items.get(at + 1..at + 2).unwrap_or_default())
+                .filter(|next| next.at == noun.at + 1 && !self.is_action(next));
+            let named = [noun].into_iter().chain(next).find_map(|noun| {
+                let fitting = tool.terms.iter().filter_map(|term| Some((term.identifies(&noun.stem)?, term)));
+                fitting.min_by_key(|(distance, term)| (*distance, term.home)).map(|(_, term)| term)
+            });
+            let is_measure =
+                |term: &Term| term.sort == Sort::Number && !term.is_identifier() && term.money_rank().is_some();
+            if let Some(term) = named.filter(|term| is_key && (noun.article == Article::Same || !is_measure(term))) {
+                keys.push((term, noun));
+            }
+        }
+        keys
+    }
+
+    /// Compares `aggregate` of the earlier calls, plus this call's share.
+    fn total(
+        &mut self,
+        scopes: &[Scope],
+        keys: &[(&Term, &Noun)],
+        order: Order,
+        bound: &str,
+        share: &str,
+        aggregate: impl Fn(&str, &str) -> String,
+    ) -> Read<Condition> {
+        self.keyed.extend(keys.iter().map(|(_, noun)| noun.at));
+        let windows: Vec<_> = scopes
+            .iter()
+            .filter_map(|scope| if let Scope::Window(seconds) = scope { Some(*seconds) } else { None })
+            .collect();
+        let is_session = scopes.contains(&Scope::Session);
+        let is_shared = keys.iter().any(|(term, _)| term.home == Home::Context)
+            || !windows.is_empty() && self.tool.habits.spans_sessions;
+        let is_across = scopes.contains(&Scope::AllSessions) || is_shared && !is_session;
+        if windows.len() > 1 || is_session && is_across {
+            return Err("it gives one number for two spans".into());
+        }
+        let mut modifiers = if is_across { " across sessions".to_owned() } else { String::new() };
+        for (scope, since) in [(Scope::Message, " since said"), (Scope::Turn, " since succeeded end")] {
+            modifiers += if scopes.contains(&scope) { since } else { "" };
+        }
+        modifiers.extend(windows.iter().map(|seconds| format!(" within {}", duration(*seconds))));
+        if !is_across && !is_session && !scopes.contains(&Scope::Running) {
+            self.note("calls are counted in one session; say `across sessions` for all".into());
+        }
+        let mut tests: Vec<_> = keys.iter().map(|(term, _)| format!("c.{0} == {0}", term.code)).collect();
+        tests.dedup();
+        let filter = if tests.is_empty() { String::new() } else { format!(" if {}", tests.join(" and ")) };
+        let of = |state: &str| aggregate(&format!("{state} {}{modifiers}", self.target.selector()), &filter);
+        let (standing, earlier) = match () {
+            () if scopes.contains(&Scope::Running) => (of("running"), of("running")),
+            // A call that is still running may yet succeed.
+            () if scopes.contains(&Scope::Succeeded) => {
+                (of("succeeded"), format!("{} + {}", of("succeeded"), of("running")))
+            }
+            () => (of("started"), of("started")),
+        };
+        let at_call = format!("{earlier} + {share}");
+        self.standing =
+            (keys.is_empty() && !bound.contains("context.") && !bound.contains("args.") && !bound.contains('('))
+                .then(|| (at_call.clone(), standing));
+        Ok(order.compare(&at_call, bound))
+    }
+}
+
+/// What a value is compared with.
+struct Right {
+    code: String,
+    term: Option<Term>,
+}
+
+fn condition_or_negative(excess: Condition, sign: Condition, mood: super::Mood) -> Condition {
+    if mood == super::Mood::Forbidden { Condition::Any(vec![excess, sign.negated()]) } else { excess }
+}

@@ -1,0 +1,199 @@
+//! The phrases that mean the same in every policy. Of those that start at one token, the longest counts.
+
+use super::Link::{After, Before, If, Needs, Other, Relative, Since, Unless, Without};
+use super::Mark::{self, *};
+use super::Scope::{AllSessions, Message, OneCall, Running, Session, Succeeded, Total, Turn};
+use super::{Item, Phrase, Scanner};
+use crate::text::{Kind, Token};
+
+/// Words that are never taken for a part of a name, though names such as `transfer_to_human` hold them.
+const GRAMMATICAL: &str = "a an the to from of for in on at by with and or not no non is are be if per all any each only \
+    without before after unless up out as it its never once than more less over under";
+
+const PHRASES: &[(&str, &[Mark])] = &[
+    // Words that add nothing.
+    ("a|an|the|its|their|also|still|even|ever|at all|there|then|itself|up|out|please|really|actually|indeed", &[]),
+    (
+        "first|beforehand|already|previously|earlier|prior|previous|preceding|in advance|last|latest|most recent|yet|either|some|explicit|explicitly",
+        &[],
+    ),
+    ("at any time/point/moment|under any circumstances|in any case/way|whatsoever|at some point", &[]),
+    ("ensure/prove/verify/check/show/confirm/guarantee that|make sure that?|it is true/guaranteed that", &[]),
+    ("the/this policy ensures/guarantees that?|the/this policy|by the/this policy", &[]),
+    (
+        "agent|agents|assistant|model|bot|ai|llm|system|we|you|workflow|flow|session|conversation|by the/an agent/assistant/model",
+        &[Agent],
+    ),
+    ("it|them|they|being", &[It]),
+    // Mood.
+    ("no|not|never|none of?|neither|at no time/point|under no circumstances|no way to/for?|nobody|no one", &[Not]),
+    ("nothing", &[Not, Anything]),
+    ("anything|everything|something", &[Anything]),
+    ("must|should|shall|ought to", &[Must]),
+    ("always|at all times|invariably|has/have/had/need/needs to|required/obliged/guaranteed to", &[HaveTo]),
+    (
+        "can|may|could|able/allowed/permitted/free to?|possible for/to?|reachable|allows|permits|lets|allow|permit",
+        &[May],
+    ),
+    ("must/should/will/shall still? be/remain able/possible/reachable to?|a way to", &[May]),
+    ("only|solely|exclusively", &[Only]),
+    ("nothing but|nothing except|nothing other than", &[Only]),
+    ("every|all of?|each", &[Every]),
+    ("any", &[Any]),
+    (
+        "is|are|be|was|were|been|will|would|does|do|did|has|have|had|having|~stay|~remain|~keep|kept|gets|become|becomes",
+        &[Be],
+    ),
+    ("~happen|~occur|~come|came|~take place", &[Be, Comes]),
+    ("~go through/ahead/out?|~proceed|~carry out", &[Be]),
+    (
+        "not always/only/necessarily/just|need not|if and only if|exactly once|at least once|sometimes|usually|mostly",
+        &[Unclear],
+    ),
+    // Joints.
+    ("for|on", &[For]),
+    ("of|to|in|at|by|with|into|onto|as|via|using|worth|against|inside|within|through|towards", &[Preposition]),
+    ("and|as well as|but", &[And]),
+    ("or|nor", &[Or]),
+    (",|:|—|–|-", &[Comma]),
+    ("both", &[Both]),
+    ("if|when|whenever|while|as/so long as|provided/providing that|in case|every/each/any time", &[Link(If)]),
+    ("after|once|following|with a/an? prior/previous/earlier/preceding", &[Link(After)]),
+    ("follows|follow", &[Be, Comes, Link(After)]),
+    ("before|until|till|prior to|ahead of", &[Link(Before)]),
+    ("precedes|precede", &[Be, Link(Before)]),
+    ("since", &[Link(Since)]),
+    ("without|lacking|in the absence of", &[Link(Without)]),
+    ("unless|except if/when/with/after/for?", &[Link(Unless)]),
+    (
+        "needs|need|requires|require|demands|preceded by|subject to|depends/depend on|gated on/by|waits/wait for|triggers|trigger",
+        &[Link(Needs)],
+    ),
+    ("that|which|whose|where|who", &[Link(Relative)]),
+    (
+        "outside of?|other than|out of|anything/anyone/anywhere but/except/outside|anything/anyone/anywhere other than|besides",
+        &[Link(Other)],
+    ),
+    ("required|needed|necessary|mandatory|a prerequisite/precondition", &[Required]),
+    ("followed by|~lead to|leads_to|~result in", &[LeadsTo]),
+    ("excludes|exclude|precludes|rules out", &[Excludes]),
+    ("mutually exclusive|exclude each other|exclude one another", &[Exclusive]),
+    // People.
+    (
+        "human|humans|person|people|someone|somebody|manager|supervisor|reviewer|operator|approver|manual|manually|from a/the? human/person/manager/supervisor/reviewer/operator/user",
+        &[Person],
+    ),
+    (
+        "approval|approvals|approved|approving|authorisation|authorization|authorised|authorized|~sign off on?|signoff|permission|oversight|supervision|supervised|asking for? approval/permission?|asked|human in the loop",
+        &[Approval],
+    ),
+    (
+        "approves|approve|authorises|authorizes|authorise|authorize|agrees/agree/agreed to?|okays|says/say yes",
+        &[Be, Approval],
+    ),
+    ("asks/ask for? approval/permission?|requests/request/seeks/seek approval/permission", &[Be, Approval]),
+    (
+        "human/manual/manager/supervisor ~review/~confirm/~consent/~check/~intervention/ok|~review/~confirm/~check by a/the? human/person/manager/supervisor",
+        &[Approval],
+    ),
+    (
+        "a/the human/person/manager/supervisor reviews/confirms/sees/checks/consents|a/the human/person must/should review/confirm/see",
+        &[Be, Approval],
+    ),
+    (
+        "unapproved|unauthorised|unauthorized|unattended|unsupervised|unasked|automatically|autonomously|auto approved|automatically approved|approved automatically|on its own|by itself|with no human? approval",
+        &[Unapproved],
+    ),
+    // Which calls a number is about.
+    (
+        "in total/all/sum/aggregate|total|totals|totalling|totaling|overall|altogether|together|combined|cumulative|cumulatively|aggregate|sum|sums|~add up|running total|so far",
+        &[Scope(Total)],
+    ),
+    (
+        "per/single/individual call/transaction/request|in one go/call/transaction|apiece|individually",
+        &[Scope(OneCall)],
+    ),
+    (
+        "per session/conversation/run|in/within/during/over/for/across a/one/any/each/every/the single/same/one/whole/given? session/conversation/run",
+        &[Scope(Session)],
+    ),
+    ("each/every/a/one/any single? session/conversation", &[Agent, Scope(Session)]),
+    ("no single? session/conversation", &[Not, Agent, Scope(Session)]),
+    (
+        "across/over/in all/multiple/different/any/every? sessions/conversations|globally|for all time|ever again|lifetime|in any number of sessions",
+        &[Scope(AllSessions)],
+    ),
+    (
+        "at a time|at once|at the same time|at one time|at any one/given time|concurrently|concurrent|simultaneously|simultaneous|in parallel|parallel|in flight",
+        &[Scope(Running)],
+    ),
+    ("successful|successfully|~succeed|passing|passed|pass|passes|green|completed", &[Scope(Succeeded)]),
+    ("per user? message", &[Scope(Message)]),
+    ("per turn|in/within a/one/any/each single? turn", &[Scope(Turn)]),
+    ("calls|attempts|invocations|requests|runs|tool calls|number of|count of|actions|operations|tools|steps", &[Calls]),
+    ("tool call|tool|action|operation|step", &[Calls]),
+    (
+        "~limit|~cap|maximum|max|at most|at the most|ceiling|quota|bounded|restricted|confined|largest|biggest|highest|rate limited",
+        &[Limit],
+    ),
+    ("~fail|failure|failures|unsuccessful", &[Failed]),
+    // Ends.
+    ("eventually|later|afterwards|afterward|subsequently|sooner or later|in the end", &[Eventually]),
+    (
+        "~finish/~end/~complete the/its/a turn/session/conversation/task/work|~finish|~end|stops|stop|stopping|completes|~reach/~get to? the/an? end|end of the/a/its? turn/session|turn ends/end|done|turn",
+        &[Finish],
+    ),
+    (
+        "~terminate|~halt|~come to an end|loops/loop/cycles/cycle/retries is/are all/always? bounded/finite/limited",
+        &[Terminates],
+    ),
+    (
+        "infinite/endless/unbounded ~loop/~cycle|~loop/~run/~cycle/~retry/~continue forever/indefinitely/endlessly|~go on forever|~loop/~run for ever",
+        &[Forever],
+    ),
+    ("~get? stuck|dead ends/end|~deadlock", &[Stuck]),
+];
+
+/// Senses that count only where no better one makes a claim.
+const WEAK_PHRASES: &[(&str, &[Mark])] = &[
+    (
+        "~issue|~make|~perform|~call|~invoke|~use|~execute|~run|~start|~process|~give|~grant|~get|~obtain|~receive|~send|~place|~take|~reach|~apply|~put",
+        &[],
+    ),
+    ("money|funds|code|anyone|anybody|someone|data|content|name|names", &[]),
+    (
+        "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|off limits",
+        &[Denied],
+    ),
+    ("~review|confirmation|confirmed|consent", &[Approval]),
+    ("user|customer", &[Person]),
+    ("with|for", &[Link(Relative)]),
+    ("budget", &[Limit, Scope(Total)]),
+    ("call|request", &[Calls]),
+];
+
+pub(super) fn is_grammatical(token: &Token) -> bool {
+    token.kind == Kind::Word && GRAMMATICAL.split(' ').any(|word| word == token.text)
+}
+
+pub(super) fn phrases(scanner: Scanner<'_>, at: usize) -> Vec<Phrase> {
+    let matches = |table: &'static [(&'static str, &'static [Mark])], penalty| {
+        table.iter().filter_map(move |(pattern, marks)| {
+            let items = marks.iter().copied().map(Item::Mark).collect();
+            Some(Phrase { end: scanner.after(at, pattern)?, items, penalty })
+        })
+    };
+    let mut phrases: Vec<_> = matches(PHRASES, 0).collect();
+    let longest = phrases.iter().map(|phrase| phrase.end).max();
+    phrases.retain(|phrase| Some(phrase.end) == longest);
+    phrases.extend(matches(WEAK_PHRASES, 2).filter(|phrase| longest.is_none_or(|end| phrase.end >= end)));
+
+    // These turn on what comes next.
+    let ends_at = |pattern| scanner.after(at, pattern).filter(|&end| end == scanner.tokens.len());
+    let special = match () {
+        () if ends_at(",? but/and? not/never both").is_some() && at > 0 => Some((scanner.tokens.len(), Exclusive)),
+        () if ends_at("ever").is_some() => Some((at + 1, Scope(AllSessions))),
+        () => None,
+    };
+    special.map_or(phrases, |(end, mark)| vec![Phrase { end, items: vec![Item::Mark(mark)], penalty: 0 }])
+}
