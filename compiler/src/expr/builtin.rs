@@ -14,7 +14,7 @@ use crate::report::{error, past_limit, quote};
 use crate::types::{list_of, map_of, measure, optional, required};
 
 /// Each built-in function, with the names of its parameters. `matches` and `tainted` have forms of their own.
-const FUNCTIONS: [(&str, Option<Builtin>, &str); 35] = [
+const FUNCTIONS: [(&str, Option<Builtin>, &str); 40] = [
     ("any", Some(Builtin::Any), "bools"),
     ("all", Some(Builtin::All), "bools"),
     ("count", Some(Builtin::Len), "list"),
@@ -39,6 +39,8 @@ const FUNCTIONS: [(&str, Option<Builtin>, &str); 35] = [
     ("starts_with", Some(Builtin::StartsWith), "text, prefix"),
     ("ends_with", Some(Builtin::EndsWith), "text, suffix"),
     ("contains", Some(Builtin::Contains), "text, part"),
+    ("contains_words", Some(Builtin::ContainsWords), "text, words"),
+    ("numbers", Some(Builtin::Numbers), "text"),
     ("path", Some(Builtin::Path), "text"),
     ("url", Some(Builtin::Url), "text"),
     ("urls", Some(Builtin::Urls), "text"),
@@ -48,6 +50,9 @@ const FUNCTIONS: [(&str, Option<Builtin>, &str); 35] = [
     ("under", Some(Builtin::Under), "path, dir"),
     ("glob", Some(Builtin::Glob), "path, pattern"),
     ("in_domain", Some(Builtin::InDomain), "url, domain"),
+    ("has_secret", Some(Builtin::HasSecret), "text"),
+    ("looks_injected", Some(Builtin::LooksInjected), "text"),
+    ("jackknife", Some(Builtin::Jackknife), "values, alpha"),
     ("matches", None, "text, regex"),
     ("tainted", None, "label"),
 ];
@@ -155,6 +160,8 @@ impl<'a> Checker<'a> {
             Builtin::Path | Builtin::Url | Builtin::Urls | Builtin::Email | Builtin::Shell | Builtin::Sql => {
                 return self.parse(builtin, operand, span);
             }
+            Builtin::HasSecret | Builtin::LooksInjected => (self.expect(operand, &Type::String), Type::Bool),
+            Builtin::Numbers => (self.expect(operand, &Type::String), list_of(Type::Number)),
             Builtin::ParseNumber => (self.expect(operand, &Type::String), Type::Number),
             Builtin::ParseTime => (self.expect(operand, &Type::String), Type::Time),
             _ => (self.expect(operand, &Type::String), Type::String),
@@ -203,6 +210,10 @@ impl<'a> Checker<'a> {
                     return self.failed(past_limit(message, span, "zip only the fields that the rule reads"));
                 }
                 ([a, b], list_of(pair))
+            }
+            Builtin::Jackknife => {
+                let interval = Type::Record([("high".into(), Type::Number), ("low".into(), Type::Number)].into());
+                ([self.expect(a, &list_of(Type::Number)), self.expect(b, &Type::Number)], interval)
             }
             Builtin::Under => return self.under(a, b, span),
             Builtin::Glob => return self.glob(a, b, span),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod cost;
+mod prose;
 #[cfg(test)]
 mod tests;
 
@@ -113,6 +114,16 @@ pub enum Builtin {
     Shell,
     /// The record of some SQL statements.
     Sql,
+    /// Whether `masks secrets` would change a string.
+    HasSecret,
+    /// Whether a string reads like a prompt injection. It is a guess.
+    LooksInjected,
+    /// The jackknife+ interval `{ low, high }` of the numbers `a` at the level `b`. Fails if they are too few.
+    Jackknife,
+    /// Whether the words of `b` stand in a row, and whole, in the text `a`.
+    ContainsWords,
+    /// The numbers that stand as words in a text.
+    Numbers,
 }
 
 impl Builtin {
@@ -166,6 +177,11 @@ impl Builtin {
         Self::Email,
         Self::Shell,
         Self::Sql,
+        Self::HasSecret,
+        Self::LooksInjected,
+        Self::Jackknife,
+        Self::ContainsWords,
+        Self::Numbers,
     ];
 
     /// The name that a contract imports it under.
@@ -219,6 +235,11 @@ impl Builtin {
             Self::Email => "email",
             Self::Shell => "shell",
             Self::Sql => "sql",
+            Self::HasSecret => "has_secret",
+            Self::LooksInjected => "looks_injected",
+            Self::Jackknife => "jackknife",
+            Self::ContainsWords => "contains_words",
+            Self::Numbers => "numbers",
         }
     }
 
@@ -247,7 +268,9 @@ impl Builtin {
             | Self::Under
             | Self::Below
             | Self::Glob
-            | Self::InDomain => 2,
+            | Self::InDomain
+            | Self::Jackknife
+            | Self::ContainsWords => 2,
             Self::Negate
             | Self::Len
             | Self::Any
@@ -272,7 +295,10 @@ impl Builtin {
             | Self::Urls
             | Self::Email
             | Self::Shell
-            | Self::Sql => 1,
+            | Self::Sql
+            | Self::HasSecret
+            | Self::LooksInjected
+            | Self::Numbers => 1,
         }
     }
 }

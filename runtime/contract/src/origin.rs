@@ -8,6 +8,7 @@ use crate::{Decimal, Text, Value};
 mod tests;
 mod user;
 
+pub(crate) use user::ends_of_occurrences;
 pub use user::{index_words, user_numbers, user_typed};
 
 /// What an origin holds.

@@ -1,7 +1,10 @@
 //! What a clause can do to a result before the model sees it.
 
+mod apply;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::apply::{RewriteError, apply};
 use crate::Text;
 
 /// One change to a result.

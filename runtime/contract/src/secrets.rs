@@ -70,13 +70,14 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     compile(&alternatives.join("|"))
 });
 
-/// The values that a mask would cut short: in quotes, or to the end of the word.
+/// The values that a mask would cut short: in quotes, to the end of a line of settings, or to the end of the word.
 static WHOLE_SETTING: LazyLock<Regex> = LazyLock::new(|| {
     let name = format!(r#"(?i-u:{SECRET_NAME}|_(?:{SECRET_WORD})|(?:;|\b)pwd["']|["'](?:{SECRET_WORD})["'])["']?"#);
     let alternatives = [
         &format!(r#"{name} *[:=] *"((?:[^"\\\r\n]|\\.)+)""#),
         &format!(r"{name} *[:=] *'([^'\r\n]+)'"),
-        &format!(r#"(?m:^)[ \t]*(?:export +)?[A-Za-z0-9_.-]*{name}(?:=|: +)([^\s"'$]\S{{3,}})[ \t]*(?mR:$)"#),
+        &format!(r#"(?m:^)[^A-Za-z\n]*[A-Za-z0-9_.-]*{name}: +([^\s"'$][^\r\n]{{2,}}\S)"#),
+        &format!(r#"{name}(?:=|: +)(?:{SCHEME} +)?([^\s"'$\\]\S{{3,}})"#),
         r#"://[^\s/:@"']*:([^\s/"']+)@"#,
     ];
     compile(&alternatives.join("|"))
@@ -94,24 +95,19 @@ pub fn mask_text(text: &str) -> String {
 /// no JSON.
 pub fn mask_json(json: &str) -> String {
     let mut masked = String::with_capacity(json.len());
-    write(json.trim(), false, MAX_JSON_DEPTH, &mask_text, &mut masked);
+    write(json.trim(), false, MAX_JSON_DEPTH, |text, _| mask_text(text), &mut masked);
     masked
 }
 
-/// `text` with its secrets scrubbed. If it is a JSON object or array, that goes by its fields too.
+/// `text` with its secrets scrubbed. If it is a JSON object or array, that goes by its fields too. With none, it is
+/// borrowed as it stands.
 pub fn scrub_text(text: &str) -> Cow<'_, str> {
-    if is_collection(text) {
-        return scrub_json(text);
-    }
-    let scrubbed = hide(&SETTING, &hide(&WHOLE_SETTING, &hide(&LOOK, text))).into_owned();
-    if scrubbed == text { text.into() } else { scrubbed.into() }
+    scrub(text, MAX_JSON_DEPTH)
 }
 
-/// JSON with its secrets scrubbed. With none, it is borrowed as it stands.
+/// As [`scrub_text`], for any JSON.
 pub fn scrub_json(json: &str) -> Cow<'_, str> {
-    let mut scrubbed = String::with_capacity(json.len());
-    let is_changed = write(json.trim(), false, MAX_JSON_DEPTH, &|text| scrub_text(text).into_owned(), &mut scrubbed);
-    if is_changed { scrubbed.into() } else { json.into() }
+    scrub_fields(json, MAX_JSON_DEPTH)
 }
 
 /// Whether a scrub would change `text`.
@@ -122,6 +118,21 @@ pub fn is_in(text: &str) -> bool {
 /// Whether `text` is a JSON object or array that every parser reads alike.
 pub(crate) fn is_collection(text: &str) -> bool {
     text.trim_start().starts_with(['{', '[']) && json::check(text).is_ok()
+}
+
+/// JSON in a string shares the `depth` that is left with the JSON around it.
+fn scrub(text: &str, depth: usize) -> Cow<'_, str> {
+    if depth > 0 && is_collection(text) {
+        return scrub_fields(text, depth);
+    }
+    let scrubbed = hide(&SETTING, &hide(&WHOLE_SETTING, &hide(&LOOK, text))).into_owned();
+    if scrubbed == text { text.into() } else { scrubbed.into() }
+}
+
+fn scrub_fields(json: &str, depth: usize) -> Cow<'_, str> {
+    let mut scrubbed = String::with_capacity(json.len());
+    let is_changed = write(json.trim(), false, depth, |text, depth| scrub(text, depth).into_owned(), &mut scrubbed);
+    if is_changed { scrubbed.into() } else { json.into() }
 }
 
 fn hide<'a>(secrets: &Regex, text: &'a str) -> Cow<'a, str> {
@@ -136,23 +147,26 @@ fn hide<'a>(secrets: &Regex, text: &'a str) -> Cow<'a, str> {
     if hidden.is_empty() { text.into() } else { (hidden + &text[copied..]).into() }
 }
 
-type Hider<'a> = &'a dyn Fn(&str) -> String;
+/// Hides the secrets of a text that may be nested this much deeper.
+type Hider = fn(&str, usize) -> String;
 
 /// Says whether it hid anything.
-fn write(raw: &str, is_secret: bool, depth: usize, hider: Hider<'_>, out: &mut String) -> bool {
+fn write(raw: &str, is_secret: bool, depth: usize, hider: Hider, out: &mut String) -> bool {
     let parts: Option<Vec<_>> = match raw.as_bytes().first() {
         Some(b'{') => json::members(raw).ok().map(|all| all.into_iter().map(|(key, raw)| (Some(key), raw)).collect()),
         Some(b'[') => json::elements(raw).ok().map(|all| all.into_iter().map(|raw| (None, raw)).collect()),
         _ => None,
     };
-    let Some(parts) = parts.filter(|_| depth > 0) else { return write_leaf(raw, is_secret, hider, out) };
+    let Some(parts) = parts.filter(|_| depth > 0) else {
+        return write_leaf(raw, is_secret, |text| hider(text, depth), out);
+    };
     let (open, close) = if raw.starts_with('{') { ('{', '}') } else { ('[', ']') };
     let mut is_changed = false;
     out.push(open);
     for (position, (key, value)) in parts.into_iter().enumerate() {
         out.extend((position > 0).then_some(','));
         if let Some(key) = &key {
-            is_changed |= write_string(key, &hider(key), out);
+            is_changed |= write_string(key, &hider(key, 0), out);
             out.push(':');
         }
         let is_named = key.is_some_and(|key| NAME.is_match(&*key) && !CURSOR.is_match(&*key));
@@ -162,7 +176,7 @@ fn write(raw: &str, is_secret: bool, depth: usize, hider: Hider<'_>, out: &mut S
     is_changed
 }
 
-fn write_leaf(raw: &str, is_secret: bool, hider: Hider<'_>, out: &mut String) -> bool {
+fn write_leaf(raw: &str, is_secret: bool, hider: impl Fn(&str) -> String, out: &mut String) -> bool {
     let is_number = raw.starts_with(|first: char| first.is_ascii_digit() || first == '-');
     let hidden = match json::string(raw) {
         _ if matches!(raw, "null" | "true" | "false" | "\"\"") => raw.to_owned(),

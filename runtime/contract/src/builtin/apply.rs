@@ -5,12 +5,12 @@ use std::collections::HashSet;
 
 use smol_str::{SmolStrBuilder, StrExt};
 
-use super::{Builtin, EvalError};
+use super::{Builtin, EvalError, prose};
 use crate::decimal::Total;
 use crate::parsed::path::{self, Elsewhere, glob};
 use crate::parsed::{email, shell, sql, url};
 use crate::value::{REST, Time};
-use crate::{Decimal, Text, Value, time};
+use crate::{Decimal, Text, Value, injection, jackknife, secrets, time};
 
 impl Builtin {
     /// Its value for these operands. Pay [`Self::cost`] first: nothing here limits time or memory.
@@ -63,6 +63,10 @@ impl Builtin {
             (Self::Email, String(text)) => email::parse(text).ok()?,
             (Self::Shell, String(text)) => shell::parse(text).ok()?,
             (Self::Sql, String(text)) => sql::parse(text).ok()?,
+
+            (Self::Numbers, String(text)) => Value::list(prose::numbers(text).into_iter().map(Number)),
+            (Self::HasSecret, String(text)) => secrets::is_in(text).into(),
+            (Self::LooksInjected, String(text)) => injection::looks_injected(text).into(),
             _ => return None,
         })
     }
@@ -115,6 +119,9 @@ impl Builtin {
             (Self::Glob, String(rest), String(pattern)) => glob::matches(Some(rest), pattern).ok()?.into(),
             (Self::Glob, Value::Null, String(pattern)) => glob::matches(None, pattern).ok()?.into(),
             (Self::InDomain, String(host), String(domain)) => url::in_domain(host, domain).ok()?.into(),
+
+            (Self::ContainsWords, String(text), String(quote)) => prose::contains_words(text, quote).into(),
+            (Self::Jackknife, List(list), Number(alpha)) => interval(list, *alpha)?,
             _ => return None,
         })
     }
@@ -176,6 +183,12 @@ fn sum(list: &[Value]) -> Option<Decimal> {
         total.add(*term);
     }
     total.get()
+}
+
+fn interval(list: &[Value], alpha: Decimal) -> Option<Value> {
+    let numbers = list.iter().map(|element| if let Value::Number(number) = element { Some(*number) } else { None });
+    let (low, high) = jackknife::interval(&numbers.collect::<Option<Vec<_>>>()?, alpha)?;
+    Some(Value::record([("high".into(), high.into()), ("low".into(), low.into())]))
 }
 
 fn extreme(list: &[Value], better: Ordering) -> Option<Value> {

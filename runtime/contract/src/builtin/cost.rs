@@ -37,7 +37,10 @@ impl Builtin {
             (Self::PathName | Self::Under | Self::Below | Self::GlobStart, _) => total(bytes),
             (Self::Path | Self::InDomain, _) => 256 + 32 * total(bytes),
             (Self::Url | Self::Email, _) => 2048 + 32 * total(bytes),
-            (Self::Urls, _) => 64 * total(bytes),
+            (Self::Urls | Self::HasSecret | Self::LooksInjected, _) => 64 * total(bytes),
+            (Self::ContainsWords, _) => 12 * total(bytes),
+            (Self::Numbers, _) => ELEMENT * total(bytes),
+            (Self::Jackknife, _) => 16 * total(span),
             (Self::Glob, [rest, Value::String(pattern)]) => {
                 glob::compile_cost(pattern) + glob::match_cost(bytes(rest) as usize, pattern)
             }

@@ -29,7 +29,7 @@ fn any_occurrence_stands(message: &str, text: &str) -> bool {
 }
 
 /// Knuth, Morris and Pratt's search, since the library's finds no overlapping occurrences. `text` is not empty.
-fn ends_of_occurrences(message: &[u8], text: &[u8]) -> impl Iterator<Item = usize> {
+pub(crate) fn ends_of_occurrences(message: &[u8], text: &[u8]) -> impl Iterator<Item = usize> {
     let extend = |borders: &[usize], mut matched: usize, byte: u8| {
         while matched > 0 && text.get(matched) != Some(&byte) {
             matched = borders[matched - 1];

@@ -48,8 +48,7 @@ fn one_mark_does_not_shield_a_secret_from_another() {
 
 #[test]
 fn ordinary_text_stays() {
-    for plain in ["order 4242424242424241", "max_tokens=4096", "the task-runner-configuration-file", "bypass: true"]
-    {
+    for plain in ["order 4242424242424241", "max_tokens=4096", "the task-runner-configuration-file", "bypass: true"] {
         assert_eq!(text(plain), plain);
     }
 }
@@ -58,9 +57,7 @@ fn ordinary_text_stays() {
 fn a_mask_hides_no_command_from_an_approver() {
     assert_eq!(text("TOKEN=abcd;make clean"), "TOKEN=[masked];make clean");
     assert_eq!(text("TOKEN=token make"), "TOKEN=[masked] make");
-    for plain in
-        ["TOKEN= make", "PASSWORD=$(make clean)", "TOKEN=`make`", "-----BEGIN PRIVATE KEY-----\nmake clean"]
-    {
+    for plain in ["TOKEN= make", "PASSWORD=$(make clean)", "TOKEN=`make`", "-----BEGIN PRIVATE KEY-----\nmake clean"] {
         assert_eq!(text(plain), plain);
     }
 }
@@ -68,9 +65,7 @@ fn a_mask_hides_no_command_from_an_approver() {
 #[test]
 fn fields_are_known_by_their_name_at_any_depth() {
     assert_eq!(
-        json(
-            r#"{"a": [{"accessToken": "x", "pin": 1234, "shipping": 9007199254740993}], "credentials": {"u": "v"}}"#
-        ),
+        json(r#"{"a": [{"accessToken": "x", "pin": 1234, "shipping": 9007199254740993}], "credentials": {"u": "v"}}"#),
         r#"{"a":[{"accessToken":"[masked]","pin":"[masked]","shipping":9007199254740993}],"credentials":{"u":"[masked]"}}"#
     );
 }
@@ -86,7 +81,8 @@ fn a_scrub_covers_the_whole_value() {
         (r#"password = "open (sesame) \" now" # set"#, r#"password = "[masked]" # set"#),
         ("{'pin': '1;2', 'user': 'ada'}", "{'pin': '[masked]', 'user': 'ada'}"),
         ("HOST=db\r\nexport DB_PASSWORD=a$b&c;d\r\nPORT=1", "HOST=db\r\nexport DB_PASSWORD=[masked]\r\nPORT=1"),
-        ("db:\n  password: (x)|y\n", "db:\n  password: [masked]\n"),
+        (".env:3:PASSWORD=a$b&c API_TOKEN=bearer a|b|c d", ".env:3:PASSWORD=[masked] API_TOKEN=bearer [masked] d"),
+        ("db:\n  password: (x) or y\n", "db:\n  password: [masked]\n"),
         ("postgres://app:a$b#c@db.example/x", "postgres://app:[masked]@db.example/x"),
         (r#"{"log": "{\"otp\": 123}", "n": 1.0}"#, r#"{"log":"{\"otp\":\"[masked]\"}","n":1.0}"#),
     ] {
@@ -97,7 +93,9 @@ fn a_scrub_covers_the_whole_value() {
 
 #[test]
 fn text_without_a_secret_keeps_its_layout() {
-    for plain in ["{ \"nextPageToken\": \"abcdef\",\n  \"n\": \"\\u0061\" }", "TOKEN=$FROM_CI", "Reset your password today."] {
+    for plain in
+        ["{ \"nextPageToken\": \"abcdef\",\n  \"n\": \"\\u0061\" }", "TOKEN=$FROM_CI", "Reset your password today."]
+    {
         assert!(!is_in(plain) && scrub_text(plain) == plain, "{plain}");
     }
 }
