@@ -4,5 +4,5 @@ mod calls;
 mod failures;
 mod install;
 mod results;
-mod rig;
+pub mod rig;
 mod turns;

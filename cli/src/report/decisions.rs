@@ -11,7 +11,9 @@ use aura_contract::trace::{Expectation, Step};
 use aura_contract::{Event, EventKind, Text, Verdict};
 use aura_driver::status::Status;
 use aura_engine::Decision;
+use aura_sidecar::serve::answer::rewritten;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use crate::terminal::{self, Palette, counted, printable, shortened, write_json};
 
@@ -71,6 +73,12 @@ struct Line<'a> {
     verdict: Verdict,
     rules: Vec<String>,
     message: String,
+    /// What the model gets of a result that `drops` or `masks` has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Box<RawValue>>,
+    /// Why it gets nothing of an allowed result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    withheld: Option<String>,
 }
 
 impl<'a, W: Write> Narrator<'a, W> {
@@ -96,9 +104,11 @@ impl<'a, W: Write> Narrator<'a, W> {
                     };
                     let (file, session, tool) = (names_file.then_some(self.name), &*event.session, tool.as_deref());
                     let (verdict, rules, message) = (decision.verdict, decision.rules(), decision.message());
+                    let shown = rewritten(event, decision);
+                    let (withheld, value) = (shown.as_ref().err().map(ToString::to_string), shown.ok().flatten());
                     write_json(
                         &mut self.out,
-                        &Line { file, line, session, r#type: kind, id, tool, verdict, rules, message },
+                        &Line { file, line, session, r#type: kind, id, tool, verdict, rules, message, value, withheld },
                     )?;
                 }
                 (Style::Json { .. }, None) => {}
@@ -167,7 +177,7 @@ impl<'a, W: Write> Narrator<'a, W> {
         decision: Option<&Decision>,
         palette: Palette,
     ) -> io::Result<()> {
-        let Some(Event { session, kind }) = &step.event else { return Ok(()) };
+        let Some(event @ Event { session, kind }) = &step.event else { return Ok(()) };
         let (tool, data) = (shortened(tool.unwrap_or_default(), NAME_LENGTH), |json| shortened(json, DATA_LENGTH));
         let words = match kind {
             EventKind::Result { .. } if decision.is_none() => return Ok(()),
@@ -191,6 +201,15 @@ impl<'a, W: Write> Narrator<'a, W> {
             _ => "",
         };
         writeln!(self.out, "{line:>6}  {}  {words}{approval}", palette.paint(format!("{verdict:5}"), color))?;
+        for answer in &step.probes {
+            let told = answer.answer.as_deref().map_or("nothing".into(), |json| shortened(json, DATA_LENGTH));
+            writeln!(self.out, "{INDENT} the probe {} answers {told}", shortened(&answer.probe, NAME_LENGTH))?;
+        }
+        match rewritten(event, decision) {
+            Ok(None) => {}
+            Ok(Some(value)) => writeln!(self.out, "{INDENT} the model sees {}", shortened(value.get(), DATA_LENGTH))?,
+            Err(error) => writeln!(self.out, "{INDENT} the model sees nothing: {error}")?,
+        }
         for reason in &decision.reasons {
             let place = reason.position.as_ref().map(|at| format!(" ({}:{})", at.file, at.line)).unwrap_or_default();
             let rule = palette.paint(printable(&reason.rule), color);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::source::Builder;
 use crate::text::with_causes;
-use crate::{approvals, hook, keys, ledger, proxy, serve, session};
+use crate::{approvals, hook, keys, ledger, probes, proxy, serve, session};
 
 /// The exit status of a command that reached no verdict. A coding agent blocks the call on it.
 pub const NO_VERDICT: u8 = 2;
@@ -31,6 +31,8 @@ pub enum Command {
     /// Verify, read, replay and prune the record of events.
     #[command(subcommand)]
     Ledger(ledger::Command),
+    /// Run one probe as the sidecar would, and show its answer.
+    Probe(probes::TrialArgs),
     /// Make a pair of keys for signing contracts.
     Keygen(keys::KeygenArgs),
 }
@@ -45,6 +47,7 @@ impl Command {
             Self::Hook(command) => hook::run(*command),
             Self::Session(command) => session::run(command, builder),
             Self::Ledger(command) => ledger::run(command, builder),
+            Self::Probe(args) => probes::try_out(args, builder),
             Self::Keygen(args) => keys::generate(&args),
         }
     }

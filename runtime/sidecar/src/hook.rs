@@ -11,12 +11,13 @@ mod install;
 mod outcome;
 mod reply;
 mod session;
+mod stakes;
 mod turn;
 
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use aura_contract::Manifest;
@@ -35,8 +36,11 @@ use crate::text::with_causes;
 
 /// Seconds for one event, unless the operator says otherwise. No agent documents a timeout below 30.
 const DEFAULT_TIMEOUT_SECONDS: u32 = 25;
+const MAX_TIMEOUT_SECONDS: u32 = 3600;
 /// How long the process stays after its answer, at most, to close the store and send its spans and posts.
 const CLOSING_TIME: Duration = Duration::from_secs(3);
+/// Probes end this long before the timeout, so that a late one is a denial like any other.
+const RECORDING_TIME: Duration = Duration::from_secs(3);
 /// Only the pages that are touched take memory.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -69,7 +73,7 @@ pub struct Args {
     #[arg(long, value_name = "JSON", default_value = "{}")]
     context: String,
     /// Block the call if there is no decision after this long. Keep it below the agent's own timeout
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..=3600))]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_TIMEOUT_SECONDS)))]
     timeout: u32,
     /// Take approvals through Aura only, never through the agent's own prompt
     #[arg(long)]
@@ -78,7 +82,7 @@ pub struct Args {
 
 /// Runs the command.
 pub fn run(command: Command) -> Result<ExitCode> {
-    let (agent, args) = match command {
+    let (agent, mut args) = match command {
         Command::ClaudeCode(args) => (Agent::ClaudeCode, args),
         Command::Codex(args) => (Agent::Codex, args),
         Command::Gemini(args) => (Agent::Gemini, args),
@@ -89,7 +93,9 @@ pub fn run(command: Command) -> Result<ExitCode> {
     // Standard error is what the agent shows as the reason.
     args.service.log.start(LevelFilter::OFF);
     let timeout = Duration::from_secs(args.timeout.into());
-    supervise(agent, timeout, move |progress| answer(agent, &args, progress))
+    args.service.probes.until = Some(Instant::now() + timeout - RECORDING_TIME.min(timeout / 2));
+    let source = ContractSource::new(args.contract.clone(), None);
+    supervise(agent, timeout, Some(&source), move |progress| answer(agent, &args, progress))
 }
 
 /// What the work has come to, for whoever has to answer in its place.
@@ -98,6 +104,8 @@ struct Progress {
     moment: OnceLock<Moment>,
     /// Set once the event is in the backlog.
     is_kept: OnceLock<()>,
+    /// Set if the event is a stop that follows a blocked one.
+    is_repeated_stop: OnceLock<()>,
     /// Held here so that closing it does not delay the answer.
     service: OnceLock<Arc<Service>>,
 }
@@ -105,6 +113,7 @@ struct Progress {
 fn supervise(
     agent: Agent,
     timeout: Duration,
+    source: Option<&ContractSource>,
     work: impl FnOnce(&Progress) -> Result<Reply> + Send + 'static,
 ) -> Result<ExitCode> {
     let (progress, (sender, receiver)) = (Arc::new(Progress::default()), mpsc::channel());
@@ -115,12 +124,18 @@ fn supervise(
         drop(shared);
         sender.send(answer).is_ok()
     })?;
-    let answer = receiver.recv_timeout(timeout).unwrap_or_else(|error| match error {
+    let answer = receiver.recv_timeout(timeout);
+    let may_block_stop = answer.is_err() || progress.is_repeated_stop.get().is_none();
+    let answer = answer.unwrap_or_else(|error| match error {
         RecvTimeoutError::Timeout => Err(anyhow!("there was no decision within {} s", timeout.as_secs())),
         RecvTimeoutError::Disconnected => Err(anyhow!("it stopped on a fault of its own")),
     });
     let reply = answer.unwrap_or_else(|error| {
-        agent.failure(progress.moment.get().copied(), progress.is_kept.get().is_some(), &with_causes(&error))
+        let (moment, cause) = (progress.moment.get().copied(), with_causes(&error));
+        let guard = moment
+            .zip(source)
+            .and_then(|(moment, source)| stakes::guard(agent, moment, source, may_block_stop, &cause));
+        guard.unwrap_or_else(|| agent.failure(moment, progress.is_kept.get().is_some(), &cause))
     });
     let status = reply.send()?;
     let (closed, closing) = mpsc::channel::<()>();
@@ -134,6 +149,9 @@ fn answer(agent: Agent, args: &Args, progress: &Progress) -> Result<Reply> {
     let mut input = Input::read(std::io::stdin().lock()).context("cannot read the event")?;
     let moment = agent.moment(&input).map_err(|error| input.fault.take().unwrap_or(error))?;
     _ = progress.moment.set(moment);
+    if input.get(&["stop_hook_active", "loop_count"]).is_some_and(|value| !matches!(value, "false" | "0")) {
+        _ = progress.is_repeated_stop.set(());
+    }
     if moment == Moment::Other && input.fault.is_none() {
         return Ok(Reply::nothing());
     }
@@ -173,6 +191,7 @@ fn answer(agent: Agent, args: &Args, progress: &Progress) -> Result<Reply> {
 fn open(args: &Args) -> Result<Arc<Service>> {
     let options = ServiceArgs { hold: args.service.hold.min(args.timeout / 2), ..args.service.clone() };
     let service = Service::open(ContractSource::new(args.contract.clone(), None), &options)?;
+    service.store().close_lightly();
     ensure!(
         !(service.store().is_in_memory() && keeps_state(service.engine().contract().manifest())),
         "a `memory` store would forget each call at once, but the policy reads history; name a file or a database"
@@ -200,6 +219,6 @@ mod tests {
     #[test]
     fn a_panic_blocks_the_call() {
         let work = |_: &Progress| std::panic::resume_unwind(Box::new(()));
-        assert_eq!(supervise(Agent::Codex, Duration::from_secs(60), work).ok(), Some(ExitCode::from(2)));
+        assert_eq!(supervise(Agent::Codex, Duration::from_secs(60), None, work).ok(), Some(ExitCode::from(2)));
     }
 }

@@ -1,5 +1,6 @@
 //! `aura ledger`: checking, reading, replaying and pruning what a store has recorded.
 
+mod doctor;
 mod export;
 mod replay;
 mod show;
@@ -47,6 +48,9 @@ pub enum Command {
     Export(Scope),
     /// Decide the recorded events again with a contract, and report where it differs. Exits 1 if it does.
     Replay(replay::Args),
+    /// Find calls left running, stale approvals, loops of denials, and rules that are always approved or never fire.
+    /// Exits 1 if there are any.
+    Doctor(doctor::Args),
     /// Delete old events. Budgets, labels and all other state stay.
     Prune(PruneArgs),
 }
@@ -98,6 +102,7 @@ pub fn run(command: Command, builder: Option<Builder>) -> Result<ExitCode> {
         Command::Show { scope, last, format } => show::run(&scope, last, format, out).map(|()| true)?,
         Command::Export(scope) => export::run(&scope, out).map(|()| true)?,
         Command::Replay(args) => replay::run(args, builder, out)?,
+        Command::Doctor(args) => doctor::run(args, builder, out)?,
         Command::Prune(args) => prune(args, builder, out).map(|()| true)?,
     };
     out.flush()?;
@@ -157,19 +162,27 @@ impl Scope {
     }
 
     /// Gives `visit` the entries, oldest first.
-    fn each_entry(&self, mut visit: impl FnMut(Entry<'static>) -> Result<()>) -> Result<()> {
+    fn each_entry(&self, visit: impl FnMut(Entry<'static>) -> Result<()>) -> Result<()> {
         let store = self.store.existing()?;
         let ledger = store.ledger()?;
-        let Some(policy) = self.policy(ledger)? else { return Ok(()) };
+        self.policy(ledger)?.map_or(Ok(()), |policy| self.each_entry_of(ledger, &policy, visit))
+    }
+
+    fn each_entry_of(
+        &self,
+        ledger: Ledger<'_>,
+        policy: &str,
+        mut visit: impl FnMut(Entry<'static>) -> Result<()>,
+    ) -> Result<()> {
         let mut after = 0;
         loop {
             let page = match &self.session {
                 Some(session) => ledger
-                    .entries(&policy, session, after, PAGE)?
+                    .entries(policy, session, after, PAGE)?
                     .into_iter()
                     .map(|entry| (entry.sequence, entry))
                     .collect(),
-                None => ledger.following(&policy, after, PAGE)?,
+                None => ledger.following(policy, after, PAGE)?,
             };
             let Some((last, _)) = page.last() else { return Ok(()) };
             after = *last;

@@ -13,6 +13,7 @@ pub mod limits;
 pub mod mask;
 mod mcp;
 mod owner;
+pub mod probes;
 pub mod proxy;
 pub mod serve;
 pub mod service;

@@ -6,6 +6,7 @@ mod connection;
 mod lines;
 mod listen;
 mod stdio;
+pub mod survey;
 mod upstream;
 
 use std::ffi::OsString;

@@ -1,8 +1,11 @@
 //! `aura serve`: the HTTP decision API, beside the console.
 
 mod admission;
-mod answer;
+pub mod answer;
+mod attempt;
 mod events;
+mod lanes;
+pub mod steps;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -16,6 +19,8 @@ use axum::routing::{get, post};
 use tracing::level_filters::LevelFilter;
 
 use self::admission::Admission;
+use self::attempt::Job;
+use self::lanes::Lanes;
 use crate::console;
 use crate::http::{self, Address, ListenArgs, Listener, refusal};
 use crate::limits::DEFAULT_MAX_RATE;
@@ -52,6 +57,7 @@ struct Api {
     service: Arc<Service>,
     tokens: Arc<Tokens>,
     admission: Admission,
+    lanes: Lanes<Job>,
     local_files: bool,
 }
 
@@ -61,8 +67,8 @@ pub fn run(args: Args, builder: Option<Builder>) -> Result<ExitCode> {
     let service = Service::open(ContractSource::new(args.contract, builder), &args.service)?;
     service.report_inherited_history();
     let tokens = Arc::new(Tokens::load()?);
-    let admission = Admission::new(args.max_rate);
-    let api = Api { service: service.clone(), tokens, admission, local_files: args.local_files };
+    let (admission, lanes) = (Admission::new(args.max_rate), Lanes::new(service.store().lanes()));
+    let api = Api { service: service.clone(), tokens, admission, lanes, local_files: args.local_files };
     tokio::runtime::Runtime::new()?.block_on(async {
         let termination = http::termination()?;
         service.reload_on_hangup()?;
@@ -79,6 +85,8 @@ fn router(api: Api) -> Router {
     let console = console::router(api.service.clone(), api.tokens.clone());
     Router::new()
         .route("/v1/events", post(events::submit))
+        .route("/v1/nodes", get(steps::nodes))
+        .route("/v1/steps", get(steps::open))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))

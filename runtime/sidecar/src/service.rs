@@ -3,6 +3,7 @@
 
 mod hold;
 mod shadow;
+mod together;
 mod upkeep;
 
 use std::path::PathBuf;
@@ -11,11 +12,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use aura_contract::{Decimal, Event, EventKind, Text, Verdict, time};
-use aura_engine::{Asking, Contract, Decision, Engine, EngineError, Options, Recording, Store, Submission};
+use aura_engine::{Asking, Contract, Decision, Engine, EngineError, Options, Probing, Recording, Store, Submission};
 use tokio::sync::{Notify, broadcast};
 
 use self::shadow::Shadow;
 use crate::limits::{DEFAULT_APPROVAL_SECONDS, DEFAULT_DEADLINE_SECONDS, DEFAULT_HOLD_SECONDS, MAX_RUNNING_CALLS};
+use crate::probes::{ProbeArgs, Probes};
 use crate::source::ContractSource;
 use crate::store::{Retention, StoreArgs};
 use crate::telemetry::{LogArgs, Metrics, Spans, kind_and_id, shown};
@@ -31,6 +33,9 @@ pub struct ServiceArgs {
     /// Where history is kept.
     #[command(flatten)]
     pub store: StoreArgs,
+    /// How probes are run.
+    #[command(flatten)]
+    pub probes: ProbeArgs,
     /// Also decide each event with this candidate, and log where it differs. It enforces nothing
     #[arg(long, value_name = "CONTRACT")]
     pub shadow: Option<PathBuf>,
@@ -89,6 +94,7 @@ pub struct Service {
 pub struct Version {
     engine: Arc<Engine>,
     shadow: Option<Shadow>,
+    probes: Probes,
 }
 
 impl Service {
@@ -182,29 +188,47 @@ impl Service {
         traceparent: Option<&str>,
     ) -> Result<Option<Decision>, EngineError> {
         let candidate = version.shadow.as_ref().and_then(|shadow| shadow.preview(event, submission));
-        let began = Instant::now();
-        let decision = version.engine.decide(event, submission).inspect_err(|error| {
-            self.metrics.failures.inc();
-            tracing::error!(session = %shown(&event.session), "an event got no decision: {error}");
-        })?;
-        let elapsed = began.elapsed();
+        let (began, submission) =
+            (Instant::now(), &Submission { probes: Probing::Live(&version.probes), ..*submission });
+        let decision = version.engine.decide(event, submission).inspect_err(|error| self.lament(event, error))?;
+        self.announce(version, event, submission, decision.as_ref(), began.elapsed(), traceparent);
+        if let (Some(decision), Some(candidate)) = (&decision, candidate)
+            && !is_held(submission, Some(decision))
+            && shadow::report(event, decision, &candidate)
+        {
+            self.metrics.shadow_differences.inc();
+        }
+        Ok(decision)
+    }
+
+    fn lament(&self, event: &Event<'_>, error: &EngineError) {
+        self.metrics.failures.inc();
+        tracing::error!(session = %shown(&event.session), "an event got no decision: {error}");
+    }
+
+    /// Tells held calls and operators of an event that has been committed.
+    fn announce(
+        &self,
+        version: &Version,
+        event: &Event<'_>,
+        submission: &Submission<'_>,
+        decision: Option<&Decision>,
+        elapsed: Duration,
+        traceparent: Option<&str>,
+    ) {
         self.metrics.time(elapsed);
         if matches!(event.kind, EventKind::Result { .. } | EventKind::Cancel { .. }) {
             self.finished.notify_waiters();
         }
-        if is_held(submission, decision.as_ref()) {
-            return Ok(decision);
+        if is_held(submission, decision) {
+            return;
         }
         if let Some(spans) = &self.spans {
-            spans.record(event, decision.as_ref(), SystemTime::now() - elapsed, traceparent);
+            spans.record(event, decision, SystemTime::now() - elapsed, traceparent);
         }
-        if let Some(decision) = &decision {
+        if let Some(decision) = decision {
             self.report(&version.engine, event, decision);
-            if candidate.is_some_and(|candidate| shadow::report(event, decision, &candidate)) {
-                self.metrics.shadow_differences.inc();
-            }
         }
-        Ok(decision)
     }
 
     fn report(&self, engine: &Engine, event: &Event<'_>, decision: &Decision) {
@@ -252,7 +276,8 @@ impl Version {
 
     fn new(engine: Engine, source: &ContractSource, args: &ServiceArgs, store: &Store) -> Result<Self> {
         let shadow = args.shadow.as_ref().map(|path| Shadow::open(&source.beside(path), &engine, store)).transpose()?;
-        Ok(Self { engine: Arc::new(engine), shadow })
+        let probes = args.probes.open(engine.contract())?;
+        Ok(Self { engine: Arc::new(engine), probes, shadow })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The coding agents, and what each calls its events.
 
 use anyhow::{Result, bail};
+use aura_contract::rewrite::Rewrite;
 
 use super::input::Input;
 use crate::text::quoted;
@@ -142,6 +143,18 @@ impl Agent {
             Self::Codex | Self::Copilot => None,
         };
         Ok(named.filter(|folder| !folder.is_empty()).or(input.cwd()?))
+    }
+
+    /// Whether a hook can keep from the model what this rewrite takes out of a tool's result.
+    pub fn can_apply(self, rewrite: &Rewrite, is_mcp: bool) -> bool {
+        match (self, rewrite) {
+            (Self::Codex | Self::Gemini, _) | (Self::ClaudeCode, Rewrite::MaskSecrets) => true,
+            // Their hooks can neither replace a tool's error nor stop the turn.
+            (Self::Cursor | Self::Copilot, Rewrite::MaskSecrets) => false,
+            // Claude Code ignores a replacement that lacks a field of its own tool, and Cursor takes none.
+            (Self::ClaudeCode | Self::Cursor, Rewrite::Drop(_)) => is_mcp,
+            (Self::Copilot, Rewrite::Drop(_)) => true,
+        }
     }
 
     /// Whether a hook's `ask` reaches a person, and overrides nothing. Codex and Cursor would run the tool, and Gemini

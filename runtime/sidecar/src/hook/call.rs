@@ -9,6 +9,7 @@ use super::input::Input;
 use super::reply::Reply;
 use super::session::Session;
 use crate::mcp::arguments::refuse_lookalikes;
+use crate::mcp::clean;
 use crate::text::{quoted, quoted_path};
 
 /// Hexadecimal digits in each part of an id that Aura makes up.
@@ -28,6 +29,12 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
     if shape.is_some_and(|shape| shape.with_defaults(&args).is_some()) {
         return Ok(blocked("An argument that has a default is `null`. Leave it out, or give it a value."));
     }
+    let is_mcp = is_mcp(input, &tool);
+    if !clean::possible(engine.contract(), &tool).iter().all(|rewrite| agent.can_apply(rewrite, is_mcp)) {
+        return Ok(blocked(
+            "The policy cleans this tool's results, which this agent's hooks cannot do. Tell the user.",
+        ));
+    }
     let id = match input.call_id()? {
         Some(id) => id,
         None => format!("{}{:016x}", Likeness::of(&tool, &args, cwd.as_deref()).with_folder, getrandom::u64()?),
@@ -43,6 +50,12 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
         decision if delegates && decision.verdict == Verdict::Ask => agent.ask(&decision.message()),
         _ => agent.permit(),
     })
+}
+
+/// Whether the tool is an MCP server's.
+pub fn is_mcp(input: &Input, tool: &str) -> bool {
+    ["mcp_", "MCP:"].iter().any(|prefix| tool.starts_with(prefix))
+        || input.get(&["mcp_server", "mcp_context"]).is_some()
 }
 
 /// Why a call or a stop does not go ahead, and what a person can do about it.

@@ -45,6 +45,9 @@ pub struct Args {
     /// Run only contracts that this public key signed
     #[arg(long, value_name = "KEY.pub", env = "AURA_TRUSTED_KEYS", value_delimiter = ':')]
     trust: Vec<PathBuf>,
+    /// Bind the policy's probes as this file says. The hook's timeout then leaves room for them
+    #[arg(long, value_name = "FILE")]
+    probes: Option<PathBuf>,
     /// Further options of `aura hook AGENT`, passed on as they are
     #[arg(last = true, value_name = "OPTION")]
     options: Vec<String>,
@@ -92,16 +95,30 @@ impl Args {
         for key in &self.trust {
             words.extend(["--trust".to_owned(), absolute(key)?]);
         }
+        if let Some(bindings) = &self.probes {
+            words.extend(["--probes".to_owned(), absolute(bindings)?]);
+        }
         words.extend(self.options.iter().cloned());
         ensure!(
             !words.iter().any(|word| holds_secret(word)),
             "a password or a webhook's URL must not stand in settings or on a command line; give the agent PGPASSWORD, \
              AURA_STORE or AURA_WEBHOOK"
         );
-        let hook = super::Args::try_parse_from(&words).map_err(|error| {
+        let mut hook = super::Args::try_parse_from(&words).map_err(|error| {
             anyhow!("{}", error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        super::session::check_context(super::open(&hook)?.engine().contract(), &hook.context)?;
+        let engine = super::open(&hook)?.engine();
+        super::session::check_context(engine.contract(), &hook.context)?;
+        let probes = hook.service.probes.open(engine.contract())?;
+        probes.check(&engine.contract().manifest().probes)?;
+        if let Some(bindings) = &hook.service.probes.bindings {
+            check_place(bindings)?;
+            if !words.iter().any(|word| word.starts_with("--timeout")) {
+                let seconds = u32::try_from(probes.total_timeout().as_secs()).unwrap_or(u32::MAX);
+                hook.timeout = hook.timeout.saturating_add(seconds).min(super::MAX_TIMEOUT_SECONDS);
+                words.extend(["--timeout".to_owned(), hook.timeout.to_string()]);
+            }
+        }
         words.insert(0, "hook".to_owned());
         Ok(Invocation {
             agent: self.agent,
@@ -131,6 +148,21 @@ impl Args {
         ensure!(project.is_dir(), "there is no folder {}", quoted_path(&project));
         Ok(project.join(folder).join(file))
     }
+}
+
+/// Whoever can change the bindings chooses the answers, and `std:coding` knows the file by its name.
+fn check_place(bindings: &Path) -> Result<()> {
+    ensure!(bindings.is_absolute(), "give `--probes` before `--`, so that the hook finds the file from any folder");
+    let real = bindings.canonicalize()?;
+    let is_guarded = |path: &Path| {
+        path.to_string_lossy().ends_with("probes.toml") || path.components().any(|part| part.as_os_str() == ".aura")
+    };
+    ensure!(
+        is_guarded(bindings) && is_guarded(&real),
+        "the agent could change {}: name it `probes.toml`, or keep it in `.aura/`",
+        quoted_path(&real)
+    );
+    Ok(())
 }
 
 fn holds_secret(word: &str) -> bool {

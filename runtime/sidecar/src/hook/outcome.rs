@@ -2,19 +2,21 @@
 
 use anyhow::{Context, Result};
 use aura_contract::manifest::RuleKind;
+use aura_contract::rewrite::{self, Rewrite};
 use aura_contract::{EventKind, Shape, Verdict, json};
 use aura_engine::ledger::Input as Recorded;
 use aura_engine::{Contract, Decision, UnseenCall};
 
 use super::agent::{Agent, Moment};
-use super::call::Likeness;
+use super::call::{Likeness, is_mcp};
 use super::input::Input;
 use super::reply::Reply;
 use super::session::Session;
+use crate::mcp::clean::{self, CleanError};
 use crate::mcp::methods::Governed;
 use crate::mcp::object::Object;
-use crate::mcp::result::{Outcome, text_block};
-use crate::text::quoted;
+use crate::mcp::result::{self, Outcome, text_block};
+use crate::text::{quoted, same_json};
 
 /// How far back in the ledger a result without an id looks for its call, if that was cancelled.
 const LATE_ENTRIES: u16 = 64;
@@ -38,29 +40,38 @@ pub fn decide(session: &Session<'_>, input: &Input, moment: Moment) -> Result<Re
         id.iter().try_for_each(|id| session.cancel(id))?;
         return Ok(Reply::nothing());
     }
-    let is_mcp = ["mcp_", "MCP:"].iter().any(|prefix| tool.starts_with(prefix))
-        || input.get(&["mcp_server", "mcp_context"]).is_some();
-    let (outcome, has_unchecked_text) = report.outcome(session.service.engine().contract(), &tool, is_mcp)?;
+    let (engine, is_mcp) = (session.service.engine(), is_mcp(input, &tool));
+    let (outcome, has_unchecked_text) = report.outcome(engine.contract(), &tool, is_mcp)?;
     let decision = match id {
         Some(id) => submit(session, [id], &outcome)?,
         None => submit_to_like_call(session, &likeness(), &outcome)?,
     };
-    let text = match decision {
-        None => return session.taint(call).map(|()| Reply::nothing()),
-        Some(decision) if decision.verdict != Verdict::Allow => {
-            format!("The call to {} ran, but Aura rejected its result.\n{}", quoted(&tool), decision.message())
-        }
-        Some(_) if has_unchecked_text => outcome.value,
-        Some(_) => return Ok(Reply::nothing()),
-    };
-    if moment == Moment::Failure {
-        return session.taint(call).map(|()| Reply::nothing());
-    }
-    let replacement = agent.replace(&tool, is_mcp, &report.output, &text);
-    if !replacement.is_certain {
+    // No condition has been evaluated for a call that Aura never saw, so each counts as true.
+    let rewrites = decision.as_ref().map_or(clean::possible(engine.contract(), &tool), |decision| &decision.rewrites);
+    let cleaned = report.cleaned(rewrites, &outcome, is_mcp);
+    if decision.is_none() {
         session.taint(call)?;
     }
-    Ok(replacement.reply)
+    let ran = || format!("The call to {} ran, but Aura", quoted(&tool));
+    let is_replaceable = moment == Moment::Result && rewrites.iter().all(|rewrite| agent.can_apply(rewrite, is_mcp));
+    let text = match (&decision, cleaned) {
+        (Some(decision), _) if decision.verdict != Verdict::Allow => {
+            format!("{} rejected its result.\n{}", ran(), decision.message())
+        }
+        (_, Ok(Some((json, text)))) if is_replaceable => return Ok(agent.rewrite(is_mcp, &json, &text)),
+        (_, Err(error)) if is_replaceable => format!("{} withheld its result: {error}.", ran()),
+        (_, Ok(Some(_)) | Err(_)) => {
+            session.taint(&UnseenCall::default())?;
+            return Ok(agent.halt(&format!("{} cannot take out of its output what the policy hides.", ran())));
+        }
+        (Some(_), Ok(None)) if has_unchecked_text => outcome.value,
+        (_, Ok(None)) => return Ok(Reply::nothing()),
+    };
+    let replacement = (moment == Moment::Result).then(|| agent.replace(&tool, is_mcp, &report.output, &text));
+    if replacement.as_ref().is_none_or(|replacement| !replacement.is_certain) {
+        session.taint(call)?;
+    }
+    Ok(replacement.map_or_else(Reply::nothing, |replacement| replacement.reply))
 }
 
 /// Offers the result to each call in turn, since another process may have finished one meanwhile.
@@ -129,6 +140,29 @@ impl Report {
         let content = result.get("content").map(str::to_owned);
         let outcome = Outcome::read(Governed::Tool, &mut result, shape, is_ensured)?;
         Ok((outcome, result.get("content") != content.as_deref()))
+    }
+
+    /// The output as JSON and as text, if the rewrites change it.
+    fn cleaned(
+        &self,
+        rewrites: &[Rewrite],
+        outcome: &Outcome,
+        is_mcp: bool,
+    ) -> Result<Option<(String, String)>, CleanError> {
+        if rewrites.is_empty() {
+            return Ok(None);
+        }
+        let Some(original) = self.as_mcp_result(is_mcp) else {
+            let json = rewrite::apply(rewrites, &self.output, self.is_error)?;
+            return Ok((json != self.output).then(|| (json.to_string(), json.into_owned())));
+        };
+        let mut clean = original.clone();
+        clean::result(rewrites, &mut clean, outcome)?;
+        if same_json(&clean.to_string(), &original.to_string()) {
+            return Ok(None);
+        }
+        let text = result::text(Governed::Tool, &clean)?.unwrap_or_default();
+        Ok(Some((json::quote(&text), text)))
     }
 
     /// Agents pass on a whole MCP result, its blocks, or its text. Any tool's text is read like that text.

@@ -111,6 +111,29 @@ impl Agent {
         Replacement { reply: output.into(), is_certain }
     }
 
+    /// Shows a cleaned result: as `json` in the form of the tool's own, and as `text`.
+    pub fn rewrite(self, is_mcp: bool, json: &str, text: &str) -> Reply {
+        if self != Self::ClaudeCode {
+            return self.replace("", is_mcp, "", text).reply;
+        }
+        let output = match is_mcp {
+            true => json!([{"type": "text", "text": text}]),
+            false => serde_json::from_str(json).unwrap_or_else(|_| text.into()),
+        };
+        json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}).into()
+    }
+
+    /// The answer when something that the policy hides is on its way to the model, and cannot be replaced.
+    pub fn halt(self, why: &str) -> Reply {
+        let message = format!("{why} The model would see it on the next turn, so start a new conversation.");
+        match self {
+            Self::ClaudeCode => {
+                Reply { complaint: Some(message.clone()), ..json!({"continue": false, "stopReason": message}).into() }
+            }
+            _ => self.warn(message),
+        }
+    }
+
     /// The answer when there is no decision. `is_kept` says that the event will be caught up on.
     ///
     /// To block a prompt or a stop would leave the user no way to go on, and every call is blocked meanwhile.

@@ -10,7 +10,7 @@ use super::reply::Reply;
 use super::session::Session;
 
 /// Opens the reason for a blocked stop, which several agents then submit as a prompt.
-const UNFINISHED: &str = "Aura does not let this turn end yet.";
+pub const UNFINISHED: &str = "Aura does not let this turn end yet.";
 /// How prompts begin that an agent writes itself.
 const MACHINE_OPENINGS: &[&str] = &["<task-notification", "<teammate-message", "<system", "<hook_", "<subagent_"];
 /// After this, Gemini CLI appends the files that a prompt mentions.

@@ -6,12 +6,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
 use anyhow::Result;
+use aura_contract::probe::Answer;
 use aura_contract::trace::{Expectation, Step};
 use aura_contract::{Event, EventKind};
 use aura_engine::ledger::{Entry, Fate, Input};
 
 use super::Scope;
-use super::show::masked;
+use super::show::{masked, masked_json};
 use crate::mask;
 
 /// What the trace so far says of one session.
@@ -85,7 +86,17 @@ impl Progress {
         }
         let verdict = entry.outcome.verdict.filter(|_| is_decided);
         let expect = verdict.map(|verdict| Expectation { verdict, rules: Some(entry.outcome.rules.clone()) });
-        steps.push(Step { approved: entry.approved, expect, ..step(event(kind)) });
+        steps.push(Step { approved: entry.approved, probes: masked_answers(entry), expect, ..step(event(kind)) });
         steps
     }
+}
+
+/// The rules may not come to the same masked arguments, so a probe's only answer is left open to any.
+fn masked_answers(entry: &Entry<'_>) -> Vec<Answer> {
+    let masked = |answer: &Answer| {
+        let is_alone = entry.probes.iter().filter(|other| other.probe == answer.probe).count() == 1;
+        let args = answer.args.as_deref().map(masked_json).filter(|args| !(is_alone && args.contains(mask::MASK)));
+        Answer { probe: answer.probe.clone(), args, answer: answer.answer.as_deref().map(masked_json), error: None }
+    };
+    entry.probes.iter().map(masked).collect()
 }

@@ -6,6 +6,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use aura_contract::event::Mode;
+use aura_contract::printing::shortened;
 use aura_contract::{EventKind, Verdict, json, time};
 use aura_engine::ApprovalState;
 use aura_engine::ledger::{Entry, Fate, Input};
@@ -65,12 +66,12 @@ pub(super) fn masked<'a>(event: &'a EventKind<'_>) -> EventKind<'a> {
     }
 }
 
+fn short(text: &str) -> String {
+    shortened(text, SHOWN_CHARACTERS).into_owned()
+}
+
 /// When it happened, where, and what.
 pub(super) fn heading(entry: &Entry<'_>) -> String {
-    let short = |text: &str| match text.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    };
     let id = |id: &str| short(&mask::text(id));
     let what = match (&entry.input, &entry.unseen) {
         (Input::Reset, _) => "reset".to_owned(),
@@ -119,6 +120,10 @@ fn outcome(entry: &Entry<'_>) -> String {
         }
         None => (entry.approved && outcome.verdict == Some(Verdict::Ask)).then(|| "approved".to_owned()),
     });
+    parts.extend(entry.probes.iter().map(|probe| match (&probe.error, &probe.answer) {
+        (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&mask::json(answer))),
+        (cause, _) => format!("probe {} failed: {}", probe.probe, mask::text(cause.as_deref().unwrap_or("no answer"))),
+    }));
     let is_unheeded = entry.mode == Mode::Observe && outcome.verdict.is_some_and(|verdict| verdict != Verdict::Allow);
     parts.extend(is_unheeded.then(|| "only observed".to_owned()));
     parts.extend((!outcome.gained.is_empty()).then(|| format!("taints {}", outcome.gained.join(", "))));
@@ -152,8 +157,18 @@ struct Line<'a> {
     approved: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    probes: Vec<ProbeLine<'a>>,
     mode: Mode,
     contract: &'a str,
+}
+
+#[derive(Serialize)]
+struct ProbeLine<'a> {
+    probe: &'a str,
+    args: Option<Box<RawValue>>,
+    answer: Option<Box<RawValue>>,
+    error: Option<String>,
 }
 
 fn to_json(entry: &Entry<'_>) -> Result<String> {
@@ -166,6 +181,13 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
             }
         };
         serde_json::json!({"id": consent.id, "state": consent.state.name(), "by": by})
+    });
+    let masked_raw = |json: &Option<String>| RawValue::from_string(masked_json(json.as_deref()?)).ok();
+    let probes = entry.probes.iter().map(|probe| ProbeLine {
+        probe: &probe.probe,
+        args: masked_raw(&probe.args),
+        answer: masked_raw(&probe.answer),
+        error: probe.error.as_deref().map(mask::text),
     });
     let mut line = Line {
         policy: &entry.policy,
@@ -180,6 +202,7 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
         cleared: &outcome.cleared,
         approved: entry.approved,
         approval,
+        probes: probes.collect(),
         mode: entry.mode,
         contract: &entry.contract,
         ..Line::default()

@@ -5,6 +5,7 @@ use aura_contract::{Verdict, json};
 use aura_engine::{ApprovalState, Decision};
 
 use super::Side;
+use super::clean::CleanError;
 use super::message::{Answer, DENIED, INTERNAL_ERROR};
 use super::methods::Governed;
 use super::object::Object;
@@ -47,6 +48,11 @@ impl Refusal {
     pub fn of_result(node: &str, decision: &Decision) -> Self {
         let text = format!("The call to {} ran, but Aura withheld its result.\n{}", quoted(node), decision.message());
         Self { code: DENIED, text }
+    }
+
+    /// The result could not be rewritten as the contract wants.
+    pub fn of_unclean_result(node: &str, error: &CleanError) -> Self {
+        Self { code: DENIED, text: format!("The call to {} ran, but Aura withheld its result: {error}.", quoted(node)) }
     }
 
     /// There was no decision on the call.

@@ -82,7 +82,7 @@ fn value_of_text(text: Option<String>, shape: &Shape) -> String {
 }
 
 /// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`.
-fn wrapped(structured: &str) -> Option<&str> {
+pub(super) fn wrapped(structured: &str) -> Option<&str> {
     if let [(_, inner)] = json::members(structured).ok()?.as_slice() { Some(inner) } else { None }
 }
 
@@ -104,7 +104,7 @@ fn admits_object(shape: &Shape) -> bool {
 }
 
 /// The text of all blocks, a line break between each two.
-fn text(kind: Governed, result: &Object) -> Result<Option<String>, FormError> {
+pub fn text(kind: Governed, result: &Object) -> Result<Option<String>, FormError> {
     let mut texts = Vec::new();
     match kind {
         Governed::Tool | Governed::Sampling => gather(result, "content", &mut texts)?,
@@ -138,7 +138,7 @@ fn block_text(block: &str) -> Result<Vec<String>, FormError> {
     Ok(block.string("text")?.into_iter().chain(resource.string("text")?).collect())
 }
 
-fn replace_text(result: &mut Object, text: &str) -> Result<(), FormError> {
+pub(super) fn replace_text(result: &mut Object, text: &str) -> Result<(), FormError> {
     let mut blocks = vec![text_block(text)];
     for block in result.elements("content")? {
         if block_text(block)?.is_empty() {

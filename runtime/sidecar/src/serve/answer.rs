@@ -1,15 +1,22 @@
 //! A decision, as the API spells it.
 
+use std::borrow::Cow;
+
+use aura_contract::rewrite::{self, RewriteError};
 use aura_contract::{Event, EventKind, Text, Verdict, time};
 use aura_engine::{Decision, EngineError};
 use axum::Json;
-use axum::http::StatusCode;
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use crate::http::refusal;
 use crate::service::tool_of;
 use crate::telemetry::kind_and_id;
+
+/// The rule that denies a result which cannot be rewritten.
+const REWRITE: &str = "rewrite";
 
 #[derive(Serialize)]
 struct Answer<'a> {
@@ -29,6 +36,9 @@ struct Answer<'a> {
     approved: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<ApprovalAnswer<'a>>,
+    /// On a result that `drops` or `masks` has changed: what the model gets instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -38,15 +48,16 @@ struct ApprovalAnswer<'a> {
     expires_at: String,
 }
 
-pub fn decided(event: &Event<'_>, decision: Option<&Decision>) -> Response {
-    let Some(decision) = decision else { return undecided() };
+/// The body of the answer to an event.
+pub fn json(event: &Event<'_>, decision: Option<&Decision>) -> String {
+    let Some(decision) = decision else { return "{}".to_owned() };
     let (kind, id) = kind_and_id(&event.kind);
     let approval = decision.approval.as_ref().map(|approval| ApprovalAnswer {
         id: &approval.id,
         state: approval.state.name(),
         expires_at: time::format(approval.expires_at),
     });
-    Json(Answer {
+    let mut answer = Answer {
         session: &event.session,
         r#type: kind,
         id,
@@ -57,8 +68,33 @@ pub fn decided(event: &Event<'_>, decision: Option<&Decision>) -> Response {
         open_steps: &decision.open_steps,
         approved: (decision.verdict == Verdict::Ask).then_some(decision.started),
         approval,
-    })
-    .into_response()
+        value: None,
+    };
+    match rewritten(event, decision) {
+        Ok(value) => answer.value = value,
+        Err(error) => {
+            (answer.verdict, answer.rules) = (Verdict::Deny, vec![REWRITE.to_owned()]);
+            answer.message = format!("Denied by rule `{REWRITE}`: {error}.");
+        }
+    }
+    // An empty body counts as a denial.
+    serde_json::to_string(&answer).unwrap_or_default()
+}
+
+/// What the model is to see in place of a result, if the decision changes that.
+pub fn rewritten(event: &Event<'_>, decision: &Decision) -> Result<Option<Box<RawValue>>, RewriteError> {
+    let (EventKind::Result { value, error, .. }, Verdict::Allow) = (&event.kind, decision.verdict) else {
+        return Ok(None);
+    };
+    match rewrite::apply(&decision.rewrites, value, *error)? {
+        Cow::Borrowed(_) => Ok(None),
+        Cow::Owned(clean) => RawValue::from_string(clean).map(Some).map_err(|_| RewriteError::Malformed),
+    }
+}
+
+/// The answer to an event that the engine took.
+pub fn decided(event: &Event<'_>, decision: Option<&Decision>) -> Response {
+    ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], json(event, decision)).into_response()
 }
 
 /// The answer to an event that takes no decision.

@@ -27,7 +27,12 @@ impl Shadow {
         }
         let dry =
             Submission { recording: Recording::Never, asking: Asking::Refuse, idempotency_key: None, ..*submission };
-        self.0.decide(event, &dry).inspect_err(|error| tracing::warn!("the shadow got no decision: {error}")).ok()?
+        let decision =
+            self.0.decide(event, &dry).inspect_err(|error| tracing::warn!("the shadow got no decision: {error}"));
+        // It runs no probe, so a rule that calls one says nothing.
+        let rules = || self.0.contract().manifest().nodes.iter().flat_map(|node| &node.rules);
+        let calls_probe = |name: &str| rules().any(|rule| rule.name == name && !rule.reads.probes.is_empty());
+        decision.ok()?.filter(|decision| !decision.reasons.iter().any(|reason| calls_probe(&reason.rule)))
     }
 }
 

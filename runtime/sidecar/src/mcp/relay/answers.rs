@@ -2,6 +2,7 @@
 
 use super::{Purpose, Relay, note};
 use crate::mcp::Side;
+use crate::mcp::clean;
 use crate::mcp::message::{Answer, Id};
 use crate::mcp::methods::{self, SUBSCRIPTION_ID};
 use crate::mcp::object::{FormError, Object};
@@ -66,7 +67,9 @@ impl Relay {
             result.remove(&["nextCursor"]);
         }
         if method == methods::TOOLS_LIST {
-            let tools: Vec<_> = result.elements("tools")?.into_iter().filter(|tool| self.take_note_of(tool)).collect();
+            let contract = self.gate.contract();
+            let tools = result.elements("tools")?.into_iter().filter(|tool| self.take_note_of(tool));
+            let tools = tools.map(|tool| clean::listing(&contract, tool)).collect::<Result<Vec<_>, _>>()?;
             result.set("tools", format!("[{}]", tools.join(",")));
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use aura_contract::Verdict;
 use aura_contract::manifest::RuleKind;
+use aura_contract::rewrite::Rewrite;
 use aura_engine::{ApprovalState, Contract, Decision};
 
 use super::answers::malformed;
@@ -12,6 +13,7 @@ use super::{Purpose, Relay};
 use crate::gate::{self, CallId};
 use crate::mcp::Side;
 use crate::mcp::arguments::{Intent, refuse_lookalikes};
+use crate::mcp::clean::{self, CleanError};
 use crate::mcp::message::{Answer, Id, Invocation};
 use crate::mcp::methods::{self, Governed};
 use crate::mcp::object::{FormError, Object};
@@ -136,11 +138,10 @@ impl Relay {
     pub(super) fn conclude(&mut self, from: Side, call: Call, mut answer: Answer, is_late: bool) -> Answer {
         let (kind, is_modern) = (call.intent.kind, call.is_modern);
         let passed = if answer.is_error {
-            self.judge(
-                &self.gate.service().version(),
-                &call,
-                &Outcome { value: answer.body.to_string(), is_error: true },
-            )
+            let outcome = Outcome { value: answer.body.to_string(), is_error: true };
+            self.judge(&self.gate.service().version(), &call, &outcome, |rewrites| {
+                clean::error(rewrites, &mut answer.body)
+            })
         } else if from == Side::Server && !is_late && matches!(stage(&answer.body), Ok(Stage::InputRequired)) {
             self.pause(call, &mut answer.body)
         } else {
@@ -154,7 +155,9 @@ impl Relay {
     pub(super) fn finish(&mut self, from: Side, call: &Call, result: &mut Object) -> Result<(), Refusal> {
         let version = self.gate.service().version();
         let refusal = match Self::outcome(version.contract(), call, result) {
-            Ok(Some(outcome)) => return self.judge(&version, call, &outcome),
+            Ok(Some(outcome)) => {
+                return self.judge(&version, call, &outcome, |rewrites| clean::result(rewrites, result, &outcome));
+            }
             Ok(None) => Refusal::of_lost_answer(format!(
                 "the {from} put off its output with a task or another round, which this proxy does not follow here"
             )),
@@ -174,9 +177,17 @@ impl Relay {
         Outcome::read(call.intent.kind, result, &signature.result, ensured).map(Some)
     }
 
-    fn judge(&self, version: &Version, call: &Call, outcome: &Outcome) -> Result<(), Refusal> {
+    fn judge(
+        &self,
+        version: &Version,
+        call: &Call,
+        outcome: &Outcome,
+        clean: impl FnOnce(&[Rewrite]) -> Result<(), CleanError>,
+    ) -> Result<(), Refusal> {
         match self.gate.result(version, &call.id, &outcome.value, outcome.is_error) {
-            Ok(decision) if decision.verdict == Verdict::Allow => Ok(()),
+            Ok(decision) if decision.verdict == Verdict::Allow => {
+                clean(&decision.rewrites).map_err(|error| Refusal::of_unclean_result(&call.intent.node, &error))
+            }
             Ok(decision) => Err(Refusal::of_result(&call.intent.node, &decision)),
             Err(error) => Err(Refusal::of_lost_answer(format!("its result could not be decided, since {error}"))),
         }

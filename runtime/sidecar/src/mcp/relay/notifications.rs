@@ -4,7 +4,7 @@ use super::{Purpose, Relay, note};
 use crate::mcp::message::{INVALID_REQUEST, Id, Invocation, Message, MessageError};
 use crate::mcp::methods::{self, CANCELLED, PROGRESS, SUBSCRIPTION_ID};
 use crate::mcp::object::Object;
-use crate::mcp::{Lane, Side};
+use crate::mcp::{Lane, Side, clean};
 use crate::text::quoted;
 
 impl Relay {
@@ -20,6 +20,9 @@ impl Relay {
         }
         if method == "notifications/tools/list_changed" {
             self.catalog.expire();
+        }
+        if from == Side::Server && matches!(method.as_str(), PROGRESS | "notifications/message") {
+            clean::report(&self.gate.contract(), params);
         }
         // `None`: it is about a request that is over.
         let lane = match (from, method.as_str()) {

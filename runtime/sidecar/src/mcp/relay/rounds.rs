@@ -98,7 +98,7 @@ impl Relay {
         &mut self,
         paused: &Paused,
         params: &mut Object,
-        responses: Object,
+        mut responses: Object,
     ) -> Result<Result<(), Refusal>, FormError> {
         for (key, sampling) in &paused.samplings {
             match responses.object(key)? {
@@ -106,6 +106,8 @@ impl Relay {
                     if let Err(refusal) = self.finish(Side::Client, sampling, &mut result) {
                         return Ok(Err(refusal));
                     }
+                    responses.set(key, result.to_string());
+                    params.set("inputResponses", responses.to_string());
                 }
                 None => self.gate.cancel(&sampling.id),
             }

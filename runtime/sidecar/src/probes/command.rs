@@ -1,0 +1,199 @@
+//! A probe that runs a program. Its facts are `exit_code`, `stdout` and `stderr`.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Sender};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use serde::Deserialize;
+
+use super::binding::shareable;
+use super::template::{Arguments, Template};
+use super::{Limits, Reply};
+use crate::text::{quoted, quoted_path};
+
+/// All that a command inherits unasked. It may run the agent's code, and the sidecar's environment holds tokens.
+const INHERITED: &[&str] = &[
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "TMPDIR",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "GOPATH",
+    "GOROOT",
+    "JAVA_HOME",
+];
+
+/// Programs that take code as an argument.
+const INTERPRETERS: &[&str] = &[
+    "sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "pwsh", "python", "node", "perl", "ruby", "php", "lua", "awk",
+    "sed",
+];
+
+/// How programs mark an option, or a file of options.
+const OPTION_MARKS: [char; 3] = ['-', '+', '@'];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    command: Vec<String>,
+    #[serde(default)]
+    cwd: PathBuf,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
+    inherit: Vec<String>,
+}
+
+pub struct Command {
+    program: PathBuf,
+    pub arguments: Vec<Template>,
+    cwd: PathBuf,
+    env: BTreeMap<String, String>,
+    inherit: Vec<String>,
+}
+
+enum Report {
+    Exited,
+    Stream(usize, Result<String>),
+}
+
+/// A child that leads a process group. Nothing of the group outlives this.
+struct Group(Child);
+
+impl Command {
+    pub fn new(Settings { command, cwd, env, inherit }: Settings, home: &Path) -> Result<Self> {
+        let mut words: Vec<_> = command.iter().map(|word| Template::parse(word)).collect();
+        ensure!(words.first().is_some_and(Template::is_fixed), "`command` must start with a program, which is fixed");
+        for (index, word) in words.iter().enumerate().filter(|(_, word)| !word.is_fixed()) {
+            let name = quoted(&command[index]);
+            ensure!(
+                !word.start.starts_with(OPTION_MARKS) || word.start.contains('='),
+                "in {name} a value could choose an option: write `--option={{value}}`, or two arguments"
+            );
+            ensure!(
+                !is_code(&command[..index], &word.start),
+                r#"in {name} a value would be run as code: pass it to the script, as in `["sh", "-c", "wc \"$1\"", "sh", "{{value}}"]`"#
+            );
+        }
+        inherit.iter().try_for_each(|name| shareable(name).map(drop))?;
+        let program = words.remove(0).start;
+        let program = if program.contains('/') { home.join(program) } else { program.into() };
+        Ok(Self { program, arguments: words, cwd: home.join(cwd), env, inherit })
+    }
+
+    /// The arguments also go to its standard input, as JSON.
+    pub fn run(&self, arguments: &Arguments<'_>, limits: Limits) -> Result<Reply> {
+        let mut group = self.start(arguments)?;
+        let (sender, reports) = mpsc::channel();
+        group.watch(arguments.json.to_owned() + "\n", limits, &sender)?;
+        let mut streams = [String::new(), String::new()];
+        for _ in 0..=streams.len() {
+            match reports.recv_timeout(limits.time_left()?).map_err(|_| limits.late())? {
+                // What it left running would hold the streams open.
+                Report::Exited => group.kill(),
+                Report::Stream(index, text) => streams[index] = text?,
+            }
+        }
+        let (status, [stdout, stderr]) = (group.finish()?, streams);
+        let Some(code) = status.code() else { bail!("it was ended by {status}") };
+        let last_words =
+            stderr.trim().lines().last().map(|line| format!(", after {}", quoted(line))).unwrap_or_default();
+        let document = if code == 0 { Ok(stdout.clone()) } else { Err(anyhow!("it exited with {code}{last_words}")) };
+        Ok(Reply {
+            facts: vec![("exit_code", code.into()), ("stdout", stdout.into()), ("stderr", stderr.into())],
+            document,
+        })
+    }
+
+    fn start(&self, arguments: &Arguments<'_>) -> Result<Group> {
+        let mut command = std::process::Command::new(&self.program);
+        for template in &self.arguments {
+            let word = template.fill(arguments, str::to_owned)?;
+            let is_option = template.start.is_empty() && word.starts_with(OPTION_MARKS);
+            ensure!(!is_option, "the value {} could be taken for an option", quoted(&word));
+            command.arg(word);
+        }
+        let names = INHERITED.iter().copied().chain(self.inherit.iter().map(String::as_str));
+        command.env_clear().envs(names.filter_map(|name| Some((name, std::env::var_os(name)?)))).envs(&self.env);
+        command.current_dir(&self.cwd).process_group(0);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        child
+            .map(Group)
+            .with_context(|| format!("cannot start {} in {}", quoted_path(&self.program), quoted_path(&self.cwd)))
+    }
+}
+
+/// Whether an interpreter among the words `before` would take a word with this `start` for its script.
+fn is_code(before: &[String], start: &str) -> bool {
+    let is_interpreter = |word: &String| {
+        let name = word.rsplit('/').next().unwrap_or_default();
+        INTERPRETERS.contains(&name.trim_end_matches(|char: char| char.is_ascii_digit() || char == '.'))
+    };
+    let gives_code = |word: &str| match word.strip_prefix("--") {
+        Some(long) => ["eval", "print", "command", "expression"].contains(&long.split('=').next().unwrap_or_default()),
+        None => word == "-Command" || word.starts_with('-') && word.ends_with(['c', 'e']),
+    };
+    let Some(interpreter) = before.iter().position(is_interpreter) else { return false };
+    let since = &before[interpreter + 1..];
+    since.iter().all(|word| word.starts_with('-'))
+        || since.last().is_some_and(|word| gives_code(word))
+        || gives_code(start)
+}
+
+impl Group {
+    /// Feeds it, and reports its exit and the text of both streams.
+    fn watch(&mut self, input: String, limits: Limits, reports: &Sender<Report>) -> Result<()> {
+        let (child, thread) = (&mut self.0, std::thread::Builder::new);
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            bail!("it has no pipes")
+        };
+        // It need not read its input.
+        thread().spawn(move || stdin.write_all(input.as_bytes()).is_ok())?;
+        let streams: [Box<dyn Read + Send>; 2] = [Box::new(stdout), Box::new(stderr)];
+        for (index, stream) in streams.into_iter().enumerate() {
+            let reports = reports.clone();
+            thread().spawn(move || reports.send(Report::Stream(index, limits.read(stream))).is_ok())?;
+        }
+        let (pid, reports) = (Pid::from_child(child), reports.clone());
+        thread().spawn(move || {
+            // It is not reaped yet, so no other process can get the group's id before the group is killed.
+            _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+            reports.send(Report::Exited).is_ok()
+        })?;
+        Ok(())
+    }
+
+    fn kill(&mut self) {
+        // It fails only when nobody is left to signal.
+        _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        _ = self.0.kill();
+    }
+
+    fn finish(self) -> std::io::Result<std::process::ExitStatus> {
+        std::mem::ManuallyDrop::new(self).0.wait()
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        _ = self.0.wait();
+    }
+}
