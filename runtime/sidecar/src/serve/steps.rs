@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use aura_contract::manifest::Signature;
+use aura_contract::selector::NodeId;
 use aura_contract::shape::Extra;
 use aura_contract::{Manifest, Shape};
+use aura_engine::{Engine, EngineError};
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
@@ -18,9 +21,34 @@ use crate::http::refusal;
 /// By node, the fields of its arguments and result. A side that is no record is `null`.
 pub fn signatures(manifest: &Manifest) -> Value {
     let nodes = manifest.nodes.iter().map(|node| {
-        (node.name.to_string(), json!({"args": fields(&node.signature.args), "result": fields(&node.signature.result)}))
+        let Signature { args, result, .. } = &node.signature;
+        (
+            node.name.to_string(),
+            json!({"args": fields(args), "result": fields(result), "returns_text": is_text(result)}),
+        )
     });
-    json!({"policy": manifest.policy, "nodes": Value::Object(nodes.collect())})
+    json!({
+        "policy": manifest.policy,
+        "governs_end": manifest.nodes.get(NodeId::END.index()).is_some_and(|end| !end.rules.is_empty()),
+        "reads_said": !manifest.said_readers.is_empty(),
+        "nodes": Value::Object(nodes.collect()),
+    })
+}
+
+/// Where a session stands in the flows and the workflow.
+pub fn standing(engine: &Engine, session: &str) -> Result<Value, EngineError> {
+    let snapshot = engine.snapshot(session, None)?;
+    Ok(json!({"open_steps": snapshot.open_steps, "under_way": snapshot.events > 0}))
+}
+
+/// Whether a result of this shape is text, which is then not parsed even if it looks like JSON.
+pub fn is_text(shape: &Shape) -> bool {
+    match shape {
+        Shape::String(_) => true,
+        Shape::OneOf(values) => values.iter().all(|value| matches!(value, aura_contract::Value::String(_))),
+        Shape::Optional(inner) => is_text(inner),
+        _ => false,
+    }
 }
 
 fn fields(shape: &Shape) -> Value {
@@ -52,8 +80,8 @@ pub(super) async fn open(State(api): State<Arc<Api>>, headers: HeaderMap, Query(
     if !api.tokens.harness.authorizes(&headers) {
         return RequestError::Unauthorized.into_response();
     }
-    match tokio::task::spawn_blocking(move || api.service.engine().snapshot(&query.session, None)).await {
-        Ok(Ok(snapshot)) => Json(json!({"open_steps": snapshot.open_steps})).into_response(),
+    match tokio::task::spawn_blocking(move || standing(&api.service.engine(), &query.session)).await {
+        Ok(Ok(standing)) => Json(standing).into_response(),
         _ => refusal(StatusCode::SERVICE_UNAVAILABLE, "Aura cannot reach its store. Try again later."),
     }
 }
