@@ -1,0 +1,51 @@
+"""What the frameworks' tools have in common: arguments that Pydantic converts, and results that are text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from .guard import Signature
+from .values import Json, encode, parsed_or_text
+
+
+def received(model: type[BaseModel] | None, args: Mapping[str, Any], signature: Signature) -> Mapping[str, Any]:
+    """The arguments as a tool that validates them with `model` gets them, and the defaults that the policy names."""
+    if model is None:
+        return args
+    try:
+        # A validator may change its input in place.
+        validated = model.model_validate(_copy(args))
+    except Exception:  # noqa: BLE001 - the tool will fail in the same way, before it does anything
+        return args
+    return {**args, **_given(validated, signature.parameters or ())}
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
+
+
+def _given(value: Any, defaults: tuple[str, ...] = ()) -> Any:
+    """The fields that the caller set. `model_dump` would let a serializer show something else."""
+    if isinstance(value, BaseModel):
+        if type(value).__pydantic_root_model__:
+            return _given(vars(value)["root"])
+        aliases = {name: field.validation_alias for name, field in type(value).model_fields.items()}
+        names = {name: alias if isinstance(alias, str) else name for name, alias in aliases.items()}
+        wanted = value.model_fields_set | {name for name, key in names.items() if key in defaults}
+        return {names.get(name, name): _given(item) for name, item in value if name in wanted}
+    if isinstance(value, dict):
+        return {key: _given(item) for key, item in value.items()}
+    return [_given(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def value_of_text(text: str, signature: Signature) -> Json | str:
+    """As over MCP: parsed, if the text is JSON and the node's result is no string."""
+    return text if signature.returns_text else parsed_or_text(text)
+
+
+def text_of_value(value: object) -> str:
+    """What the model reads of a rewritten result."""
+    return value if isinstance(value, str) else encode(value, lenient=True)

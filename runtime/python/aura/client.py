@@ -1,0 +1,136 @@
+"""The client of `aura serve`."""
+
+import http.client
+import os
+import socket
+import ssl
+import uuid
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from .decision import AuraError, Unavailable
+from .guard import Guard
+from .values import decode, encode
+
+_MAX_IDLE_CONNECTIONS = 32
+
+
+class _UnixConnection(http.client.HTTPConnection):
+    def __init__(self, path: str, timeout: float) -> None:
+        super().__init__("localhost", timeout=timeout)
+        self._path = path
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        self.sock.connect(self._path)
+
+
+class Client(Guard):
+    """Asks a sidecar at `http://…`, `https://…` or `unix:PATH`. It follows no redirect and uses no proxy.
+
+    `token` defaults to `AURA_TOKEN`. `admin_token` answers approvals and has no default, since the process of an agent
+    should not come by it unasked. `timeout` has to outlast the sidecar's `--hold` and its slowest probe.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        admin_token: str | None = None,
+        timeout: float = 120,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        super().__init__()
+        self._url = urlsplit(url)
+        if not (self._url.hostname if self._url.scheme in ("http", "https") else self._url.scheme == "unix"):
+            raise AuraError("the sidecar's address must start with `http://`, `https://` or `unix:`")
+        self._token = (token or os.environ.get("AURA_TOKEN", "")).strip()
+        self._admin_token = (admin_token or "").strip()
+        if not self._token and not self._admin_token:
+            raise AuraError("the sidecar needs a token: pass `token`, or set AURA_TOKEN")
+        if not all("!" <= character <= "~" for character in self._token + self._admin_token):
+            raise AuraError("a token is visible ASCII, without spaces")
+        self._timeout = timeout
+        self._tls = tls
+        self._idle: list[http.client.HTTPConnection] = []
+        self._process = os.getpid()
+
+    def close(self) -> None:
+        """Closes the idle connections."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    def _submit(self, event: str, idempotency_key: str | None) -> Mapping[str, Any]:
+        return self._request("/v1/events", self._token, event, idempotency_key)
+
+    def _nodes(self) -> Mapping[str, Any]:
+        return self._request("/v1/nodes", self._token, expected="nodes")
+
+    def _steps(self, session: str) -> Mapping[str, Any]:
+        return self._request(f"/v1/steps?{urlencode({'session': session})}", self._token, expected="open_steps")
+
+    def _answer(self, approval: str, grant: bool, by: str) -> None:
+        if not self._admin_token:
+            raise AuraError("only a client with the approver's `admin_token` can answer an approval")
+        path = f"/v1/approvals/{quote(approval, safe='')}/{'approve' if grant else 'refuse'}"
+        self._request(path, self._admin_token, encode({"by": by}))
+
+    def _connect(self) -> http.client.HTTPConnection:
+        if self._url.scheme == "unix":
+            return _UnixConnection(self._url.path, self._timeout)
+        if self._url.scheme == "https":
+            return http.client.HTTPSConnection(self._url.netloc, timeout=self._timeout, context=self._tls)
+        return http.client.HTTPConnection(self._url.netloc, timeout=self._timeout)
+
+    def _request(
+        self, path: str, token: str, body: str | None = None, key: str | None = None, expected: str | None = None
+    ) -> Mapping[str, Any]:
+        headers = {
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+            "Idempotency-Key": key or uuid.uuid4().hex,
+        }
+        path = path if self._url.scheme == "unix" else self._url.path.rstrip("/") + path
+        with self._lock:
+            if self._process != os.getpid():
+                self._process, self._idle = os.getpid(), []
+            idle = self._idle.pop() if self._idle else None
+        try:
+            try:
+                status, text = self._exchange(idle or self._connect(), path, headers, body)
+            except (ConnectionError, ssl.SSLEOFError):
+                # The sidecar closes idle connections. The key makes a second try safe.
+                status, text = self._exchange(self._connect(), path, headers, body)
+        except (OSError, http.client.HTTPException) as error:
+            raise Unavailable(f"the sidecar cannot be reached: {error}") from error
+        try:
+            answer = decode(text)
+        except (ValueError, RecursionError):
+            answer = None
+        if not isinstance(answer, dict) or (status == 200 and expected and expected not in answer):
+            raise Unavailable(f"the answer, of status {status}, is not that of `aura serve`")
+        if status != 200:
+            raise Unavailable(f"the sidecar answered {status}: {answer.get('error')}")
+        return answer
+
+    def _exchange(
+        self, connection: http.client.HTTPConnection, path: str, headers: Mapping[str, str], body: str | None
+    ) -> tuple[int, bytes]:
+        try:
+            connection.request("GET" if body is None else "POST", path, body and body.encode(), headers)
+            response = connection.getresponse()
+            text = response.read()
+        except BaseException:
+            connection.close()
+            raise
+        with self._lock:
+            if len(self._idle) < _MAX_IDLE_CONNECTIONS:
+                self._idle.append(connection)
+            else:
+                connection.close()
+        return response.status, text

@@ -1,0 +1,5 @@
+"""Guardrails for the OpenAI Agents SDK."""
+
+from .agent import GuardedAgent
+
+__all__ = ["GuardedAgent"]
