@@ -1,0 +1,227 @@
+//! Guesses what a tool does. Where the signs disagree or say nothing, the guess is the one under which a person is asked.
+
+use aura_contract::shape::{Extra, FieldShape, RecordShape};
+use aura_contract::{Shape, Text, Value};
+use aura_grammar::statement::is_identifier;
+
+use super::words::{self, split};
+
+/// What a tool seems to do, in the order in which a policy lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// It answers from its arguments alone.
+    Computes,
+    /// It reads.
+    Looks,
+    /// It reads at an address that the agent picks.
+    Fetches,
+    /// It adds something small.
+    Adds,
+    /// It reads what may be a secret.
+    Reveals,
+    /// It changes, deletes, sends, pays or runs something.
+    Acts,
+    /// Nothing says.
+    Unclear,
+}
+
+/// What an MCP server says of a tool.
+#[derive(Clone, Copy, Debug)]
+pub struct Hints {
+    pub is_read_only: Option<bool>,
+    pub is_destructive: Option<bool>,
+    pub is_open_world: Option<bool>,
+}
+
+/// The kind of a tool, and the reason where a reader would not expect it. The reason has none of the tool's own text.
+pub fn guess(name: &str, parameters: &RecordShape, hints: Option<Hints>) -> (Kind, Option<String>) {
+    let (named, is_read_only) = (split(name), hints.and_then(|hints| hints.is_read_only));
+    let is_destructive = hints.and_then(|hints| hints.is_destructive) == Some(true);
+    if !name.is_ascii() {
+        return (Kind::Unclear, Some("its name has letters that may pass for others".into()));
+    }
+    let look = named.iter().position(|word| words::LOOKS.get(word).is_some());
+    let may_look = || named.iter().position(|word| words::MAY_LOOK.get(word).is_some());
+    let look = look.or_else(|| may_look().filter(|_| is_read_only == Some(true)));
+    let computes = words::COMPUTES.get(&named.concat()).is_some();
+
+    if let Some(verb) = verb_of_change(&named, look, is_read_only == Some(true)) {
+        let doubt = || format!("the server calls it read-only, but its name says `{verb}`");
+        let kind = if is_addition(&named, parameters, hints) { Kind::Adds } else { Kind::Acts };
+        (kind, (is_read_only == Some(true)).then(doubt))
+    } else if is_read_only == Some(false) || is_destructive {
+        (Kind::Acts, (look.is_some() || computes).then(|| "the server says that it changes something".into()))
+    } else if look.is_none() && !computes {
+        (Kind::Unclear, is_read_only.map(|_| "only the server calls it read-only".into()))
+    } else if let Some(reason) = parameters.fields.iter().find_map(power) {
+        (Kind::Acts, Some(reason))
+    } else if let Some(word) = words::SECRETS.find_noun(&named) {
+        (Kind::Reveals, Some(format!("its name says `{word}`")))
+    } else if Fetch::of(parameters).is_some() {
+        (Kind::Fetches, None)
+    } else if parameters.fields.iter().any(holds_address) {
+        (Kind::Unclear, Some("it takes addresses".into()))
+    } else {
+        (if computes { Kind::Computes } else { Kind::Looks }, None)
+    }
+}
+
+/// The parameters of a tool that reads at one address.
+pub struct Fetch<'a> {
+    /// The one that holds the address.
+    pub address: &'a Text,
+    /// All that can carry text to it, that one included.
+    pub texts: Vec<&'a Text>,
+}
+
+impl<'a> Fetch<'a> {
+    /// Unless there is no address, several, or a way to send text that a rule could not name.
+    pub fn of(parameters: &'a RecordShape) -> Option<Self> {
+        let mut addresses = parameters.fields.iter().filter(|field| holds_address(field));
+        let (Some(address), None) = (addresses.next(), addresses.next()) else { return None };
+        let texts: Vec<_> = parameters.fields.iter().filter(|it| holds_text(&it.shape)).map(|it| &it.name).collect();
+        let is_free = matches!(&address.shape, Shape::String(string) if string.pattern.is_none());
+        let is_plain = is_free && parameters.extra == Extra::Refuse && texts.iter().all(|name| is_identifier(name));
+        is_plain.then_some(Self { address: &address.name, texts })
+    }
+}
+
+/// `look` is the position of the word that says that the tool reads.
+fn verb_of_change(named: &[String], look: Option<usize>, is_read_only: bool) -> Option<&'static str> {
+    let is_verb = |at: usize| {
+        let follows_join = at > 0 && words::JOINS.get(&named[at - 1]).is_some();
+        follows_join || look.is_none_or(|look| at < look && !is_read_only)
+    };
+    let doubtful = || (0..named.len()).filter(|&at| is_verb(at)).find_map(|at| words::MAY_CHANGE.get(&named[at]));
+    words::CHANGES.find(named).or_else(doubtful).or_else(|| words::ADDS.find(&named[..look.unwrap_or(named.len())]))
+}
+
+fn is_addition(named: &[String], parameters: &RecordShape, hints: Option<Hints>) -> bool {
+    // MCP takes a tool to be destructive, and to reach the outside world, unless it says otherwise.
+    let is_contained = |hints: Hints| {
+        hints.is_destructive == Some(false) && hints.is_open_world == Some(false) && hints.is_read_only != Some(true)
+    };
+    let is_other_verb = |word: &String| {
+        words::ADDS.get(word).is_none() && words::CHANGES.get(word).or(words::MAY_CHANGE.get(word)).is_some()
+    };
+    let is_grave = |named: &[String]| {
+        [words::GRAVE, words::SECRETS, words::PROGRAMS, words::ADDRESSES].iter().any(|it| it.find_noun(named).is_some())
+    };
+    words::ADDS.find(named).is_some()
+        && hints.is_none_or(is_contained)
+        && parameters.extra == Extra::Refuse
+        && !named.iter().any(is_other_verb)
+        && !is_grave(named)
+        && !parameters.fields.iter().any(|field| is_grave(&split(&field.name)) || power(field).is_some())
+}
+
+/// How a parameter lets a tool do more than its name says.
+fn power(field: &FieldShape) -> Option<String> {
+    let named = split(&field.name);
+    let last = named.get(named.len().checked_sub(1)?..)?;
+    if let Some(word) = words::PROGRAMS.find_noun(last).filter(|_| holds_text(&field.shape)) {
+        return Some(format!("it takes a `{word}`"));
+    }
+    let switch = words::SWITCHES.get(&named.concat())?;
+    let changes = |value: &Value| {
+        let Value::String(text) = value else { return false };
+        let named = split(text);
+        let look = named.iter().position(|word| words::LOOKS.get(word).is_some());
+        verb_of_change(&named, look, false).is_some()
+    };
+    let can_change = match required(&field.shape) {
+        Shape::OneOf(values) => values.iter().any(changes),
+        other => holds_text(other) && switch != "mode",
+    };
+    can_change.then(|| format!("its `{switch}` can choose a change"))
+}
+
+fn holds_address(field: &FieldShape) -> bool {
+    let named = split(&field.name);
+    let is_named = words::ADDRESSES.find_noun(&named[named.len().saturating_sub(1)..]).is_some();
+    let mut shape = required(&field.shape);
+    while let Shape::List(list) = shape {
+        shape = required(&list.item);
+    }
+    match shape {
+        Shape::String(string) if string.format.as_deref().is_some_and(|it| matches!(it, "uri" | "url" | "iri")) => true,
+        Shape::Record(record) if record.fields.iter().any(holds_address) => true,
+        shape => is_named && holds_text(shape),
+    }
+}
+
+fn holds_text(shape: &Shape) -> bool {
+    !matches!(required(shape), Shape::Bool | Shape::Number(_) | Shape::Time | Shape::Duration | Shape::OneOf(_))
+}
+
+fn required(shape: &Shape) -> &Shape {
+    if let Shape::Optional(inner) = shape { inner } else { shape }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::Kind::{self, *};
+    use crate::starter::Toolset;
+
+    fn kind(name: &str, properties: &Value, annotations: &Value) -> Kind {
+        let schema = json!({ "type": "object", "properties": properties, "required": ["x"] });
+        let mut tool = json!({ "name": name, "inputSchema": schema, "annotations": annotations });
+        tool["inputSchema"]["required"] = properties.as_object().unwrap().keys().cloned().collect();
+        Toolset::listed(&tool.to_string()).unwrap().tools[0].kind
+    }
+
+    #[test]
+    fn a_name_says_what_a_tool_does() {
+        for (expected, names) in [
+            (Computes, "think sequential_thinking"),
+            (Looks, "get_order getLatestRelease list-merge-requests crm.contacts.search ListCommits get_post"),
+            (Adds, "create_note add_label"),
+            (Reveals, "get_api_key list_secrets get-env"),
+            (Acts, "get_or_create_user search_and_post findReplace post_list mark_read URLDelete read_then_email"),
+            (Acts, "create_payment add_user_to_channel create_or_update_file refund create_issue"),
+            (Unclear, "frobnicate status getaway g\u{435}t_order get_d\u{435}lete"),
+        ] {
+            for name in names.split(' ') {
+                assert_eq!(kind(name, &json!({}), &Value::Null), expected, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_hint_can_tighten_or_break_a_tie_but_never_decides_alone() {
+        let (read_only, writing) = (json!({ "readOnlyHint": true }), json!({ "readOnlyHint": false }));
+        for (name, hints, expected) in [
+            ("delete_everything", &read_only, Acts),
+            ("create_note", &read_only, Acts),
+            ("frobnicate", &read_only, Unclear),
+            ("git_status", &read_only, Looks),
+            ("pull_request_read", &read_only, Looks),
+            ("get_order", &writing, Acts),
+            ("get_order", &json!({ "readOnlyHint": true, "destructiveHint": true }), Acts),
+            ("create_note", &writing, Acts),
+            ("create_note", &json!({ "destructiveHint": false, "openWorldHint": false }), Adds),
+            ("git_status", &json!({ "readOnlyHint": "true" }), Unclear),
+        ] {
+            assert_eq!(kind(name, &json!({}), hints), expected, "{name} {hints}");
+        }
+    }
+
+    #[test]
+    fn a_parameter_can_make_more_of_a_look() {
+        let text = json!({ "type": "string" });
+        for (properties, expected) in [
+            (json!({ "sql": text }), Acts),
+            (json!({ "statement_id": text }), Looks),
+            (json!({ "url": text }), Fetches),
+            (json!({ "page": { "type": "string", "format": "uri" } }), Fetches),
+            (json!({ "imageURLs": { "type": "array", "items": text } }), Unclear),
+            (json!({ "url": text, "method": { "enum": ["GET", "POST"] } }), Acts),
+            (json!({ "url": text, "method": text }), Acts),
+            (json!({ "method": { "enum": ["get", "get_comments"] } }), Looks),
+        ] {
+            assert_eq!(kind("get_data", &properties, &Value::Null), expected, "{properties}");
+        }
+    }
+}
