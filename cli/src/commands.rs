@@ -3,6 +3,7 @@
 mod build;
 mod calibrate;
 mod check;
+mod completions;
 mod diff;
 mod explain;
 mod fix;
@@ -60,6 +61,10 @@ pub enum Command {
     Calibrate(calibrate::Args),
     /// Run the language server on standard input and output.
     Lsp(lsp::Args),
+    /// Print the script that completes commands in a shell.
+    Completions(completions::Args),
+    /// Write the man pages.
+    Man(completions::ManArgs),
     /// The commands that `aura-sidecar` has too.
     #[command(flatten)]
     Sidecar(aura_sidecar::commands::Command),
@@ -86,6 +91,8 @@ impl Command {
             Self::Import(args) => import::run(&args),
             Self::Calibrate(args) => calibrate::run(&args),
             Self::Lsp(args) => lsp::run(&args),
+            Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => completions::man(&args),
             Self::Sidecar(command) => command.run(Some(build::in_memory)),
         }
     }

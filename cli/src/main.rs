@@ -1,6 +1,8 @@
 //! The `aura` command: checks and builds policies, and runs the contracts that they become.
 
 mod commands;
+mod diagram;
+mod explanations;
 mod report;
 mod terminal;
 

@@ -28,7 +28,7 @@ pub fn policies(path: &Path) -> Result<Vec<PathBuf>> {
     if !Path::new(".").join(path).is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut found = Vec::new();
+    let (path, mut found) = (path.strip_prefix(".").unwrap_or(path), Vec::new());
     for entry in files::entries(path).with_context(|| format!("cannot read `{}`", path.display()))? {
         if !entry.is_dir() {
             found.extend(is_policy_file(&entry).then_some(entry));

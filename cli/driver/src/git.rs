@@ -24,14 +24,25 @@ impl Commit {
     /// The commit that `reference` names in the repository around `folder`, which need not exist any more.
     pub fn find(folder: &Path, reference: &str) -> Result<Option<Self>> {
         let folder = std::path::absolute(Path::new(".").join(folder))?;
-        let existing = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(&folder);
-        let real = existing.canonicalize()?;
-        let Some(top) = real.ancestors().find(|folder| folder.join(".git").exists()) else { return Ok(None) };
+        // The path as written comes first: a link in today's tree says nothing about the commit.
+        let is_direct = !folder.components().any(|part| part == Component::ParentDir);
+        let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        let locate = |folder: &PathBuf| {
+            let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+            Some((top.to_owned(), folder.strip_prefix(top).ok()?.to_owned()))
+        };
+        let located = locate(&folder).filter(|_| is_direct).or_else(|| locate(&real));
+        let Some((top, folder)) = located else { return Ok(None) };
         // In two steps, because a suffix would change the meaning of a reference such as `:/text`.
-        let Some(object) = resolve(top, reference)? else { return Ok(None) };
-        let Some(id) = resolve(top, &format!("{object}^{{commit}}"))? else { return Ok(None) };
-        let folder = real.strip_prefix(top)?.join(folder.strip_prefix(existing)?);
-        Ok(Some(Self { id, top: top.to_owned(), folder }))
+        let Some(object) = resolve(&top, reference)? else { return Ok(None) };
+        let Some(id) = resolve(&top, &format!("{object}^{{commit}}"))? else { return Ok(None) };
+        Ok(Some(Self { id, top, folder }))
+    }
+
+    /// The same commit, seen from a folder inside this one.
+    #[must_use]
+    pub fn within(&self, folder: &Path) -> Self {
+        Self { id: self.id.clone(), top: self.top.clone(), folder: self.folder.join(folder) }
     }
 
     /// Compiles the policy at `path`, which lies in this commit's folder, unless the commit has no such file.

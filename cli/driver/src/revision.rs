@@ -1,13 +1,14 @@
-//! A policy as it was: at a git ref, or in a snapshot.
+//! A policy as it was: at a git ref, in a snapshot, or when a contract was built.
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use aura_contract::printing::quoted;
+use aura_contract::{sections, signing};
 
 use crate::git::Commit;
 use crate::outcome::Outcome;
-use crate::snapshots::Shelf;
+use crate::snapshots::{Shelf, root_name};
 
 /// Compiles the policy at `path`, with its imports, as it was at `reference`: a git ref, a snapshot's name, or the start
 /// of a snapshot's digest. `git:` or `snapshot:` in front says which. There is none if the reference names nothing, or
@@ -29,4 +30,18 @@ pub fn compiled_at(path: &Path, reference: &str) -> Result<Option<Outcome>> {
         (None, Some(commit)) => commit.compiled(path),
         (None, None) => Ok(None),
     }
+}
+
+/// Compiles the policy that a contract carries, given the contract's path and bytes. Sources that do not give that very
+/// contract would vouch for other code.
+pub fn rebuilt(path: &Path, file: &[u8]) -> Result<Outcome> {
+    let (_, wasm) = signing::verify(file)?;
+    let (manifest, sources) = (sections::manifest(wasm)?, sections::sources(wasm)?);
+    let outcome = Outcome::compiled_from(&path.with_file_name(root_name(wasm)?), &sources);
+    let policy = outcome.policy.as_ref().context("the sources that the contract carries do not compile")?;
+    ensure!(
+        aura_codegen::emit(policy, &outcome.sources, manifest.assurance) == wasm,
+        "the sources that the contract carries do not reproduce it: it was altered, or built by another version of Aura"
+    );
+    Ok(outcome)
 }

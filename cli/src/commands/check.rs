@@ -3,7 +3,8 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use aura_driver::discovery;
 use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
 use clap::ValueEnum;
@@ -16,7 +17,7 @@ use crate::terminal::{self, Palette, write_json};
 /// The arguments of `aura check`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policies, each checked on its own.
+    /// The policies, each checked on its own, or folders to search for them.
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Fail on warnings too.
@@ -43,7 +44,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let mut folder = args.traces.as_deref().map(TraceFolder::create).transpose()?;
     let (mut status, mut log) = (Status::Passed, Log::default());
-    for file in &args.files {
+    for file in &policies(&args.files)? {
         match Outcome::of(file) {
             Ok(outcome) => {
                 status = status.max(outcome.status(args.strict));
@@ -71,4 +72,14 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     out.flush()?;
     Ok(status)
+}
+
+fn policies(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut all = Vec::new();
+    for path in paths {
+        let found = discovery::policies(path)?;
+        ensure!(!found.is_empty(), "there is no policy in `{}`", path.display());
+        all.extend(found);
+    }
+    Ok(all)
 }

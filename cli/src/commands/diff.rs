@@ -1,14 +1,15 @@
 //! `aura diff`.
 
+mod since;
+
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use aura_contract::{sections, signing};
-use aura_driver::files;
+use anyhow::{Context, Result, bail};
 use aura_driver::outcome::{LazyContract, Outcome};
 use aura_driver::status::Status;
-use aura_ir::{Policy, SourceFiles};
+use aura_driver::{files, revision};
+use aura_ir::Policy;
 use aura_verify::diff::{self, Diff, Leniency, Relation, Version};
 
 use super::Format;
@@ -18,11 +19,15 @@ use crate::terminal::{Palette, write_json};
 
 /// The arguments of `aura diff`.
 #[derive(clap::Args)]
+#[command(override_usage = "aura diff [OPTIONS] <OLD> <NEW>\n       aura diff [OPTIONS] --since <REF> [PATH]...")]
 pub struct Args {
-    /// The version in force: a policy or a contract.
-    old: PathBuf,
-    /// The version that is to replace it.
-    new: PathBuf,
+    /// The version in force and the one that is to replace it, each a policy or a contract. With `--since`, policies or
+    /// folders to search for them [default: .]
+    #[arg(value_name = "PATH", required_unless_present = "since")]
+    paths: Vec<PathBuf>,
+    /// Compare each policy with what it was in this git commit. One that was deleted fails too.
+    #[arg(long, value_name = "REF", conflicts_with = "traces")]
+    since: Option<String>,
     /// How to report.
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -33,10 +38,11 @@ pub struct Args {
 
 /// Compares the versions and reports on standard output.
 pub fn run(args: &Args) -> Result<Status> {
-    let versions = [load(&args.old)?, load(&args.new)?];
-    let contracts = versions.each_ref().map(|(policy, sources)| LazyContract::new(policy, sources));
-    let version = |at: usize| Version { policy: &versions[at].0, sources: &versions[at].1, enforcer: &contracts[at] };
-    let diff = diff::diff(version(0), version(1));
+    let diff = match (&args.since, args.paths.as_slice()) {
+        (Some(reference), paths) => return since::run(reference, paths, args.format),
+        (None, [old, new]) => compare(&load(old)?, &load(new)?)?,
+        (None, _) => bail!("give two versions, the old and the new, or `--since REF`"),
+    };
     let traces = args.traces.as_deref().map(|folder| save(folder, &diff)).transpose()?.unwrap_or_default();
 
     let mut out = BufWriter::new(std::io::stdout().lock());
@@ -46,8 +52,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     out.flush()?;
 
-    let has_objection = diff.changes.iter().any(|change| change.objection.is_some());
-    Ok(if has_objection || matches!(diff.widened, Leniency::Shown(_)) {
+    Ok(if report::diff::needs_review(&diff) || matches!(diff.widened, Leniency::Shown(_)) {
         Status::Failed
     } else if diff.relation() == Relation::Unknown {
         Status::Unknown
@@ -56,31 +61,37 @@ pub fn run(args: &Args) -> Result<Status> {
     })
 }
 
-fn load(path: &Path) -> Result<(Policy, SourceFiles)> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("aura")) {
-        return rebuilt(path).with_context(|| format!("cannot compare `{}`", path.display()));
+/// A policy that compiles, from its own file or from a contract.
+pub fn load(path: &Path) -> Result<Outcome> {
+    if !files::has_extension(path, "aura") {
+        let rebuild = || revision::rebuilt(path, &files::read(path)?);
+        return rebuild().with_context(|| format!("cannot use `{}`", path.display()));
     }
     let outcome = Outcome::compiled(path)?;
-    if outcome.policy.is_none() {
-        let stderr = std::io::stderr();
-        _ = report::text::write(&mut BufWriter::new(stderr.lock()), &outcome, &[], Palette::of(&stderr));
-    }
-    Ok((outcome.policy.ok_or(Status::Failed)?, outcome.sources))
+    compiled(&outcome)?;
+    Ok(outcome)
 }
 
-/// The policy that a contract carries. Sources that do not give that very contract would vouch for other code.
-fn rebuilt(path: &Path) -> Result<(Policy, SourceFiles)> {
-    let file = files::read(path)?;
-    let (_, wasm) = signing::verify(&file)?;
-    let (manifest, sources) = (sections::manifest(wasm)?, sections::sources(wasm)?);
-    let (root, _) = sources.files.first().context("the contract carries no sources")?;
-    let compilation = aura_compiler::compile(root, &sources);
-    let policy = compilation.policy.context("the sources that the contract carries do not compile")?;
-    ensure!(
-        aura_codegen::emit(&policy, &compilation.sources, manifest.assurance) == wasm,
-        "the sources that the contract carries do not reproduce it: it was altered, or built by another version of Aura"
-    );
-    Ok((policy, compilation.sources))
+/// The policy. If there is none, the errors go to standard error.
+pub fn compiled(outcome: &Outcome) -> Result<&Policy, Status> {
+    outcome.policy.as_ref().ok_or_else(|| {
+        let stderr = std::io::stderr();
+        _ = report::text::write(&mut BufWriter::new(stderr.lock()), outcome, &[], Palette::of(&stderr));
+        Status::Failed
+    })
+}
+
+/// How the new version differs from the old.
+pub fn compare(old: &Outcome, new: &Outcome) -> Result<Diff> {
+    let versions = [(compiled(old)?, &old.sources), (compiled(new)?, &new.sources)];
+    let contracts = versions.map(|(policy, sources)| LazyContract::new(policy, sources));
+    let version = |at: usize| Version { policy: versions[at].0, sources: versions[at].1, enforcer: &contracts[at] };
+    Ok(diff::diff(version(0), version(1)))
+}
+
+/// Whether two versions have the very same sources.
+pub fn is_unchanged(old: &Outcome, new: &Outcome) -> bool {
+    old.sources.to_sources() == new.sources.to_sources()
 }
 
 /// Writes the trace of each direction that has one, and removes what an earlier run left for the others.

@@ -40,7 +40,7 @@ pub struct Args {
     observe: bool,
 }
 
-fn instant(text: &str) -> Result<Decimal, &'static str> {
+pub(super) fn instant(text: &str) -> Result<Decimal, &'static str> {
     let instant = time::parse(text).or_else(|| Decimal::parse(text).ok());
     instant.ok_or("expected a time such as 2026-03-01T09:00:00Z, or a number of seconds since 1970")
 }

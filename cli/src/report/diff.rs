@@ -36,15 +36,23 @@ pub fn write(out: &mut impl Write, diff: &Diff, traces: &[Option<PathBuf>; 2], p
             writeln!(out, "   = {}: {}", palette.paint("trace", Color::Cyan), printable(&trace.display().to_string()))?;
         }
     }
+    writeln!(out, "\n{}", relation(diff, palette))
+}
 
+/// The relation, and whether there is more to it.
+pub fn relation(diff: &Diff, palette: Palette) -> String {
     let color = match diff.relation() {
         Relation::Equivalent | Relation::Narrower => Color::Green,
         Relation::Wider | Relation::Incomparable => Color::Red,
         Relation::Unknown => Color::Yellow,
     };
-    let has_objection = diff.changes.iter().any(|change| change.objection.is_some());
-    let remark = if has_objection { ", with changes that need review" } else { "" };
-    writeln!(out, "\n{}{remark}", palette.paint(diff.relation().name(), color))
+    let remark = if needs_review(diff) { ", with changes that need review" } else { "" };
+    format!("{}{remark}", palette.paint(diff.relation().name(), color))
+}
+
+/// Whether some change can do harm that verdicts do not show.
+pub fn needs_review(diff: &Diff) -> bool {
+    diff.changes.iter().any(|change| change.objection.is_some())
 }
 
 fn write_change(out: &mut impl Write, change: &Change, palette: Palette) -> io::Result<()> {

@@ -9,6 +9,7 @@ use aura_verify::{PropertyReport, StoryStep};
 use serde_json::{Value, json};
 
 use super::{percent_encoded, severity_name, told, verdict_name};
+use crate::explanations;
 
 /// A log in the making.
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl Log {
 
     /// The whole log.
     pub fn finish(self) -> Value {
-        let rules = Value::from_iter(self.rules.iter().map(|id| json!({ "id": id })));
+        let rules = Value::from_iter(self.rules.iter().map(|id| rule(id)));
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
@@ -91,6 +92,18 @@ impl Log {
             json!({ "ruleId": rule, "level": level, "message": { "text": message }, "locations": [location] }),
         )
     }
+}
+
+/// A rule's description, which is what `aura explain` says.
+fn rule(id: &str) -> Value {
+    let Some(explanation) = explanations::all().iter().find(|it| it.code == id) else { return json!({ "id": id }) };
+    let full = format!("{} {}", explanation.summary, explanation.details.replace('\n', " "));
+    json!({
+        "id": id,
+        "shortDescription": { "text": explanation.summary },
+        "fullDescription": { "text": full.trim_end() },
+        "help": { "text": format!("{}\n\n`aura explain {id}` shows an example.", full.trim_end()) },
+    })
 }
 
 fn location(outcome: &Outcome, span: Span, text: &str) -> Value {

@@ -1,0 +1,50 @@
+//! `aura completions` and `aura man`, which describe both programs.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
+
+/// The arguments of `aura completions`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell.
+    shell: Shell,
+    /// Complete `aura-sidecar` in place of `aura`.
+    #[arg(long)]
+    sidecar: bool,
+}
+
+/// The arguments of `aura man`.
+#[derive(clap::Args)]
+pub struct ManArgs {
+    /// The folder for the pages of section 1. Pages of Aura's that are there already are replaced.
+    folder: PathBuf,
+}
+
+/// Prints a shell's script.
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let mut command = if args.sidecar { sidecar() } else { crate::Cli::command() };
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(args.shell, &mut command, name, &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes a page for each command of each program.
+pub fn man(ManArgs { folder }: &ManArgs) -> Result<ExitCode> {
+    std::fs::create_dir_all(folder)
+        .and_then(|()| {
+            [crate::Cli::command(), sidecar()].into_iter().try_for_each(|it| clap_mangen::generate_to(it, folder))
+        })
+        .with_context(|| format!("cannot write to `{}`", folder.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn sidecar() -> clap::Command {
+    let command = aura_sidecar::commands::Command::augment_subcommands(clap::Command::new("aura-sidecar"));
+    command.version(env!("CARGO_PKG_VERSION")).about("Enforces built Aura contracts on an agent's tool calls")
+}
