@@ -1,1 +1,12 @@
-//! The commands that start, test, draw, explain and keep policies.
+//! The tools for authors: `init`, `test`, `graph`, `explain`, `snapshot` and `history`, and those for CI.
+
+mod action;
+mod explain;
+mod graph;
+mod init;
+mod quick_start;
+mod reports;
+mod rig;
+mod servers;
+mod snapshots;
+mod testing;
