@@ -11,4 +11,4 @@ vsix: $(EDITOR_PACKAGES)
 # The language server through Microsoft's client library, the highlighting through VS Code's own tokenizer, and the package.
 test-editors: vsix
 	cargo build --locked
-	AURA=$(TARGET)/debug/aura node --test editors/vscode/test/*.test.mjs
+	AURA=$(TARGET)/debug/aura node --test --test-timeout=600000 editors/vscode/test/*.test.mjs

@@ -118,6 +118,8 @@ pub const FUNCTIONS: &[Entry] = &[
     ("starts_with(text: string, prefix: string) -> bool", "For a path or an address, parse it with `path` or `url`."),
     ("ends_with(text: string, suffix: string) -> bool", "For a domain, use `in_domain`."),
     ("contains(text: string, part: string) -> bool", "Whether the part occurs in the text."),
+    ("contains_words(text: string, words: string) -> bool", "Whether these whole words occur in a row."),
+    ("numbers(text: string) -> [number]", "The numbers that the text states."),
     ("matches(text: string, regex: string) -> bool", "Whether the whole string matches a constant pattern."),
     ("path(text: string) -> Path", "Resolves a path, from the folder of its call."),
     ("url(text: string) -> Url", "Parses an address; an error if it is ambiguous."),

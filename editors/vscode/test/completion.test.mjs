@@ -1,6 +1,7 @@
 // Completion, mostly in text that does not parse.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { Editor, TOOLS } from "./editor.mjs";
@@ -124,10 +125,12 @@ test("each place gets the names that can stand there", async (t) => {
   }
 });
 
-test("every function that is offered is one that the compiler knows", async (t) => {
+test("the functions that are offered are those of the compiler and the manual", async (t) => {
   const { editor, labels } = await completer(t);
   const functions = await labels("prove p: always ‸", 3);
-  assert.ok(functions.length > 40);
+  const manual = readFileSync(new URL("../../../docs/language.md", import.meta.url), "utf8");
+  const documented = manual.split("### Functions")[1].split("\n#")[0].match(/(?<=`)\w+(?=\()/g);
+  assert.deepEqual(documented.filter((name) => !functions.includes(name)), []);
   await editor.type("p.aura", PREAMBLE + functions.map((name) => `fn f_${name}() = ${name}()`).join("\n"));
   const errors = await editor.diagnostics("p.aura");
   assert.deepEqual(errors.filter(({ code }) => code !== "argument_count"), []);

@@ -135,9 +135,16 @@ test("a slip is corrected", async (t) => {
   ]);
 });
 
+const UNORDERED = "policy p\nnode look()\nnode pay()\nprove ordered: look before pay\n";
+
+test("a repair that would break a test is not offered", async (t) => {
+  const editor = await Editor.on(t, { "p.jsonl": '{"type":"call","id":"1","tool":"pay","args":{},"expect":"allow"}' });
+  assert.deepEqual(await fixes(editor, UNORDERED), []);
+});
+
 test("a violated property is repaired, and then proved", async (t) => {
-  const editor = await Editor.on(t);
-  const [[, repaired]] = await fixes(editor, "policy p\nnode look()\nnode pay()\nprove ordered: look before pay\n");
+  const editor = await Editor.on(t, { "p.jsonl": '{"type":"call","id":"1","tool":"look","args":{},"expect":"allow"}' });
+  const [[, repaired]] = await fixes(editor, UNORDERED);
   assert.match(repaired, /succeeded look/);
   await editor.type("p.aura", repaired);
   assert.equal((await editor.verdicts("p.aura"))[0].label, "✓ proved");

@@ -23,7 +23,7 @@ function tokens(line) {
 
 const keywords = (line) =>
   tokens(line)
-    .filter(([, scope]) => /^(keyword\.(control|operator\.word)|storage\.type)/.test(scope))
+    .filter(([, scope]) => /^(keyword\.(control|operator\.wordlike)|storage\.type)/.test(scope))
     .map(([text]) => text)
     .join(" ");
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use aura_contract::manifest::Sources;
 use aura_driver::outcome::Outcome;
+use aura_ir::Span;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Remark, Repair, Verdict};
@@ -45,11 +46,30 @@ pub fn prove() -> Result<()> {
     });
 
     let outcome = Outcome::compiled_from(&root, &sources).verified();
+    let problems = aura_fix::problems(&outcome);
     tell(&News::Verified {
         findings: outcome.diagnostics.iter().map(Finding::from).collect(),
         verdicts: outcome.properties.iter().map(Verdict::from).collect(),
-        problems: Vec::new(),
+        problems: problems
+            .iter()
+            .rev()
+            .map(|problem| Remark { span: problem.span, text: problem.code.clone() })
+            .collect(),
     })?;
+    if problems.is_empty() {
+        return Ok(());
+    }
+    let tests = aura_fix::own_tests(&outcome)?;
+    for problem in &problems {
+        let repair = aura_fix::repair(&outcome, problem, &tests).ok().map(|repair| {
+            let edits = repair.edits.into_iter().map(|edit| Remark {
+                span: Span { file: 0, start: edit.range.start as u32, end: edit.range.end as u32 },
+                text: edit.text,
+            });
+            Repair { title: Remark { span: problem.span, text: repair.title }, edits: edits.collect() }
+        });
+        tell(&News::Tried(repair))?;
+    }
     Ok(())
 }
 
