@@ -41,10 +41,14 @@ impl Table {
         ensure!(!text.contains('\0'), "it is not UTF-8 text: save it as `CSV UTF-8`");
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "it is empty");
+        let delimited = if json_lines::is_json(&text) { None } else { delimited::read(&text, layouts)? };
+        // Records under a line that is none are told so.
+        let has_records = || text.split_inclusive('\n').any(json_lines::is_json) || json_lines::is_json(&text);
         let table =
-            if json_lines::is_json(&text) { Some(json_lines::read(&text, layouts)?) } else { delimited::read(&text, layouts)? };
+            if delimited.is_none() && has_records() { Some(json_lines::read(&text, layouts)?) } else { delimited };
         let table = table.filter(|table| fits(&table.names, layouts)).with_context(|| {
-            let named = |layout: &&[Column]| layout.iter().map(|column| column.name()).collect::<Vec<_>>().join(" and ");
+            let named =
+                |layout: &&[Column]| layout.iter().map(|column| column.name()).collect::<Vec<_>>().join(" and ");
             format!("no header or record names {}", layouts.iter().map(named).collect::<Vec<_>>().join(", or "))
         })?;
         Ok(Self { mark: table.mark.or(mark), ..table })

@@ -4,6 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::{DecimalMark, Layouts, Row, Table, fits, plain_name};
 
+/// What spreadsheets call the row under a table.
+const SUMMARIES: &[&str] =
+    &["total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt", "ergebnis", "somme"];
+
 pub fn read(text: &str, layouts: Layouts) -> Result<Option<Table>> {
     let headers = b",;\t|".iter().filter_map(|&separator| {
         let mut rows = rows(text, separator);
@@ -21,13 +25,23 @@ pub fn read(text: &str, layouts: Layouts) -> Result<Option<Table>> {
             row.line
         );
     }
+    if let Some(last) = rows.last() {
+        let mut cells = header.iter().zip(names(last)).filter(|(name, _)| !matches!(name.as_str(), "step" | "item"));
+        let is_summary = cells.any(|(_, cell)| SUMMARIES.contains(&cell.trim_end_matches(':')));
+        ensure!(
+            !is_summary,
+            "line {}: it seems to sum up the rows above: remove it, or give it another name",
+            last.line
+        );
+    }
     // Whoever separates with semicolons may well write a thousand as `1.000`.
     let usual_mark = (separator != b';').then_some(DecimalMark::Point);
     Ok(Some(Table { names: header, rows, mark: None, usual_mark }))
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Valid text in memory, with rows of any length, leaves the reader nothing to fail on.
     reader.into_records().flatten().map(move |record| {
         let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));

@@ -92,7 +92,9 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("score,correct\n\n\n0.9,\n", "line 4: `correct` is empty"),
         ("score,correct\r\n0.9,1\r\n0,1,1\r\n", "line 3: it has more cells than the header"),
         ("score,correct\n0.9,maybe\n", "line 2: `correct` is `maybe`, which is neither"),
-        ("score,correct\n0.9,1\nTotal,1\n", "line 3: `score` is `Total`, which is no number"),
+        ("score,correct\n0.9,1\nn/a,1\n", "line 3: `score` is `n/a`, which is no number"),
+        ("id,score,correct\na,0.9,1\nTotal,0.9,1\n", "line 3: it seems to sum up"),
+        ("# week 3\n{\"score\":1,\"correct\":true}\n", "line 1: expected a JSON object"),
         ("score;correct\n1.250;1\n", "line 2: `score` is `1.250`, which can be read in two ways"),
         ("score,correct\n90%,1\n85,1\n", "line 3: `score` is `85`, which lacks the `%`"),
         ("score,Score,correct\n1,0,1\n", "exactly one column `score`"),
@@ -120,7 +122,8 @@ fn a_pipeline_is_judged_by_its_final_answers() {
     let numbered = report(text, "0.25", Method::Conformal).unwrap();
     assert_eq!([field(&numbered, "half_width"), field(&numbered, "rows")], [5, 3]);
 
-    let named = text.replace(",9,", ",read,").replace("a,10,", "a,Sum,").replace("b,10,", "b,sum,").replace("c,10,", "c,sum,");
+    let named =
+        text.replace(",9,", ",read,").replace("a,10,", "a,Sum,").replace("b,10,", "b,sum,").replace("c,10,", "c,sum,");
     assert!(refusal(&named, Method::Conformal).contains("`--final-step`"));
     let source = Source { text: &named, final_step: Some("sum"), decimal_mark: None };
     assert_eq!(field(&Report::new(source, "0.25".parse().unwrap(), Method::Conformal).unwrap(), "half_width"), 5);

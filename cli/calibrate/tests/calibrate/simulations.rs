@@ -2,7 +2,8 @@
 //! a trial needs no test set. `--nocapture` prints the figures.
 
 use aura_calibrate::threshold::{Case, Cut, Tally};
-use aura_calibrate::{Share, half_width};
+use aura_calibrate::{Method, Report, Share, Source, half_width};
+use aura_contract::calibration::Bound;
 use aura_contract::{Decimal, jackknife};
 use fastrand::Rng;
 
@@ -100,7 +101,7 @@ fn learn_then_test_seldom_exceeds_the_joint_risk() {
 fn learn_then_test_seldom_exceeds_the_risk_given_act() {
     for model in Model::all() {
         let choose = |tally: &Tally| tally.given_act(share(EPSILON), share(DELTA), &[]);
-        assert!(mean(&excesses(&model.risks("ltt given act", true, 0.6, choose))) <= DELTA, "{}", model.name);
+        assert!(mean(&excesses(&model.risks("ltt given act", true, 0.55, choose))) <= DELTA, "{}", model.name);
     }
 }
 
@@ -117,12 +118,9 @@ fn exponential(rng: &mut Rng) -> f64 {
 }
 
 /// The mean chance of a miss and the mean half-width, for errors whose magnitude is exponential with this mean.
-fn conformal(name: &str, rows: usize, scale: f64, mut error: impl FnMut(&mut Rng) -> f64) {
+fn conformal(name: &str, scale: f64, calibrate: impl Fn(&mut Rng) -> Option<Decimal>) {
     let mut rng = Rng::with_seed(9);
-    let trial = |_| {
-        let mut residuals: Vec<_> = (0..rows).map(|_| decimal(error(&mut rng))).collect();
-        half_width(&mut residuals, share(EPSILON)).unwrap().to_string().parse::<f64>().unwrap()
-    };
+    let trial = |_| calibrate(&mut rng).unwrap().to_string().parse::<f64>().unwrap();
     let widths: Vec<_> = (0..TRIALS).map(trial).collect();
     let misses: Vec<_> = widths.iter().map(|width| (-width / scale).exp()).collect();
     let (missed, width, best) = (mean(&misses), mean(&widths), -scale * EPSILON.ln());
@@ -132,11 +130,26 @@ fn conformal(name: &str, rows: usize, scale: f64, mut error: impl FnMut(&mut Rng
 
 #[test]
 fn a_conformal_interval_covers_the_truth() {
-    let laplace = |rng: &mut Rng| exponential(rng) - exponential(rng);
-    conformal("19 rows", 19, 1.0, laplace);
-    conformal("500 rows", ROWS, 1.0, laplace);
-    // The first step overshoots and the second falls short. Only their sum tells how far off the answer is.
-    conformal("two steps", ROWS, 2.0, |rng| 2.0 * exponential(rng) + -2.0 * exponential(rng));
+    for rows in [19, ROWS] {
+        conformal(&format!("{rows} rows"), 1.0, |rng| {
+            let mut residuals: Vec<_> = (0..rows).map(|_| decimal(exponential(rng) - exponential(rng))).collect();
+            half_width(&mut residuals, share(EPSILON))
+        });
+    }
+}
+
+/// The second step triples the error of the first. An interval from the rows of both would be too narrow.
+#[test]
+fn a_pipelines_interval_covers_its_final_answer() {
+    conformal("39 runs of two steps", 3.0, |rng| {
+        let errors = (0..39).map(|_| exponential(rng) - exponential(rng));
+        let rows: String = errors.map(|error| format!("1,{error:.6}\n2,{:.6}\n", 3.0 * error)).collect();
+        let source = Source { text: &format!("step,residual\n{rows}"), ..Source::default() };
+        match Bound::parse(&Report::new(source, share(EPSILON), Method::Conformal).ok()?.to_json().ok()?) {
+            Ok(Bound::HalfWidth(width)) => width,
+            _ => None,
+        }
+    });
 }
 
 #[test]
