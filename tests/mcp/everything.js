@@ -5,8 +5,9 @@ import { allowed, connect, denied, here, newClient } from "./connect.js";
 
 const policy = `policy everything
 node echo(message: string) { require alone: not running * }
-node \`get-structured-content\`(location: string) -> { temperature: number } {
+node \`get-structured-content\`(location: string) -> { temperature: number, humidity: number } {
   ensure known: args.location == "Chicago" and result.temperature > -100
+  drops result.humidity
 }
 node \`trigger-long-running-operation\`(duration: number, steps: int)
 node \`get-roots-list\`()
@@ -35,7 +36,10 @@ await denied(client, "trigger-sampling-request", { prompt: "hi", maxTokens: 51 }
 assert.equal(samplings, 1);
 
 assert.equal((await client.listTools()).tools.length, 7);
-await allowed(client, "get-structured-content", { location: "Chicago" });
+// The server's output schema requires the dropped field, and this client checks results against it.
+const weather = JSON.stringify(await client.callTool({ name: "get-structured-content", arguments: { location: "Chicago" } }));
+assert.match(weather, /structuredContent.*temperature/);
+assert.doesNotMatch(weather, /humidity/);
 await denied(client, "get-structured-content", { location: "New York" }, "known");
 
 const abort = new AbortController();

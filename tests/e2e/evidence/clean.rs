@@ -172,6 +172,15 @@ fn a_hook_cleans_the_result_or_blocks_the_call() {
 }
 
 #[test]
+fn gemini_gets_a_clean_error() {
+    let scratch = built(POLICY);
+    let agent = Agent::new("gemini", &scratch);
+    let mut failure = agent.failure_event(&agent.call("config", json!({})).event);
+    failure["tool_response"]["error"]["message"] = json!(SECRET);
+    assert_eq!(agent.send(&failure), json!({"decision": "deny", "reason": "no\nDB_PASSWORD=[masked]"}));
+}
+
+#[test]
 fn claude_code_keeps_a_results_form_and_stops_where_it_cannot_replace() {
     let scratch = built(POLICY);
     let mut agent = Agent::new("claude-code", &scratch);

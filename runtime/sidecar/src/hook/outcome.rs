@@ -113,7 +113,13 @@ impl Report {
             }
             Agent::Gemini => {
                 let response = Object::parse(raw, "`tool_response`")?;
-                let text = text_of_parts(response.get("llmContent").unwrap_or("[]"))?;
+                let mut text = text_of_parts(response.get("llmContent").unwrap_or("[]"))?;
+                // The model may get an error's own message instead.
+                if let Some(message) =
+                    response.string_at(&["error", "message"]).filter(|message| !text.contains(message))
+                {
+                    text = format!("{text}\n{message}");
+                }
                 Self { is_error: response.get("error").is_some(), ..plain(&json::quote(&text)) }
             }
             Agent::Copilot => {

@@ -3,11 +3,12 @@
 //! A result can say the same thing twice, as `structuredContent` and as text, and a client may show its model either.
 //! So the two must not differ in a way that hides something from an `ensure`.
 
-use aura_contract::{Shape, Value, json};
+use aura_contract::{Shape, json};
 use serde::de::IgnoredAny;
 
 use super::methods::Governed;
 use super::object::{FormError, Object};
+use crate::serve::steps::is_text;
 use crate::text::same_json;
 
 const RESULT_KEYS: &[&str] =
@@ -84,15 +85,6 @@ fn value_of_text(text: Option<String>, shape: &Shape) -> String {
 /// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`.
 pub(super) fn wrapped(structured: &str) -> Option<&str> {
     if let [(_, inner)] = json::members(structured).ok()?.as_slice() { Some(inner) } else { None }
-}
-
-fn is_text(shape: &Shape) -> bool {
-    match shape {
-        Shape::String(_) => true,
-        Shape::OneOf(values) => values.iter().all(|value| matches!(value, Value::String(_))),
-        Shape::Optional(inner) => is_text(inner),
-        _ => false,
-    }
 }
 
 fn admits_object(shape: &Shape) -> bool {
