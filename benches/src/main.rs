@@ -1,6 +1,7 @@
 //! Measures Aura beside its rivals in one run, and prints each ratio against its bar.
 
 mod history;
+mod machine;
 mod pages;
 mod plot;
 mod product;
@@ -8,8 +9,10 @@ mod proofs;
 mod report;
 mod rival;
 mod round;
+mod servers;
 mod stateless;
 mod timing;
+mod workflows;
 
 use std::path::PathBuf;
 
@@ -25,7 +28,18 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Suite = fn(&Product, &mut Report) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("stateless", stateless::run), ("history", history::run), ("proofs", proofs::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("machine", machine::run),
+    ("stateless", stateless::run),
+    ("history", history::run),
+    ("http", servers::http::run),
+    ("hooks", servers::hooks::run),
+    ("proxy", servers::proxy::run),
+    ("sessions", servers::sessions::run),
+    ("replicas", servers::replicas::run),
+    ("proofs", proofs::run),
+    ("workflows", workflows::run),
+];
 
 #[derive(Parser)]
 struct Arguments {
