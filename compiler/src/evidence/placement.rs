@@ -59,7 +59,7 @@ impl Checker<'_> {
     /// `tightens` is the value of the expression that is stricter than the other, if one is.
     fn check_heuristics(&mut self, expr: &Expr, tightens: Option<bool>) {
         match &expr.kind {
-            ExprKind::Call(builtin, _) if builtin.name() == "looks_injected" && tightens != Some(true) => {
+            ExprKind::Call(Builtin::LooksInjected, _) if tightens != Some(true) => {
                 let message = "`looks_injected` is a guess, so it may only tighten a verdict";
                 let help = "write `not looks_injected(…)` in `require` and `ensure`, and `looks_injected(…)` in `ask`, \
                     `taints` and `drops`, joined to other tests by `and` and `or`";
