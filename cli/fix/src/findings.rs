@@ -30,7 +30,7 @@ pub fn candidates(draft: &Draft<'_>, problem: &Problem) -> Result<Vec<Candidate>
         Check::UnguardedSink => {
             on_node(&|_, name| vec![draft.new_rule(name, "ask", "after_untrusted", "tainted(untrusted)")])
         }
-        Check::UnsafeSanitizer | Check::TaintedState => on_node(&|_, name| draft.rule(name, "ask", "reviewed", "true")),
+        Check::UnsafeSanitizer | Check::TaintedState => on_node(&|node, name| supervised(draft, node, name)),
         Check::RepeatableEffect | Check::UnsafeReentry => on_node(&|node, name| once(draft, node, name)),
         Check::UnguardedArgument => on_node(&|_, name| destinations(draft, name, quoted.get(1..).unwrap_or_default())),
         Check::UnboundedLoop => edges::bounds(draft, Some(problem.span)),
@@ -47,9 +47,22 @@ pub fn candidates(draft: &Draft<'_>, problem: &Problem) -> Result<Vec<Candidate>
     })
 }
 
+/// Asks about every call. Where an `ask` denies by failing, it has to stay, and a second one takes the other calls.
+fn supervised(draft: &Draft<'_>, node: &Node, name: &str) -> Vec<Candidate> {
+    let asks = node.clauses.iter().filter(|clause| matches!(clause.kind, aura_ir::policy::ClauseKind::Ask(_)));
+    let asked: Vec<_> = asks.map(|clause| draft.outcome.sources.one_line(clause.condition_span)).collect();
+    let others =
+        (!asked.is_empty()).then(|| draft.new_rule(name, "ask", "reviewed", &format!("not ({})", asked.join(" or "))));
+    draft.rule(name, "ask", "reviewed", "true").into_iter().chain(others).collect()
+}
+
 /// Spends what identifies a call: an id if it has one, and else all of its arguments.
 fn once(draft: &Draft<'_>, node: &Node, name: &str) -> Vec<Candidate> {
     let Shape::Record(record) = &node.signature.args else { return Vec::new() };
+    // With no arguments to tell calls apart, this would allow just one.
+    if record.fields.is_empty() {
+        return Vec::new();
+    }
     let is_id = |name: &str| {
         name.ends_with("Id") || name.rsplit('_').next().is_some_and(|it| ["id", "key", "reference"].contains(&it))
     };

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use aura_contract::manifest::ProofVerdict;
 use aura_driver::outcome::Outcome;
+use aura_driver::suite;
 use aura_ir::property::Property;
 use aura_ir::{Check, Span};
 
@@ -59,6 +60,31 @@ pub type Tests<'a> = &'a dyn Fn(&Outcome) -> Result<(), String>;
 /// The [`Tests`] of a policy that has none.
 pub fn no_tests(_: &Outcome) -> Result<(), String> {
     Ok(())
+}
+
+/// The [`Tests`] that the traces beside a policy are: no expectation that it meets may be unmet once it is patched.
+pub fn own_tests(outcome: &Outcome) -> anyhow::Result<impl Fn(&Outcome) -> Result<(), String> + use<>> {
+    let (traces, now) = (suite::read(&outcome.path)?, aura_contract::time::now());
+    let unmet = move |outcome: &Outcome| {
+        let mut places = Vec::new();
+        if !traces.is_empty() {
+            let contract = suite::contract(outcome)?;
+            for trace in &traces {
+                places.extend(
+                    trace.unmet(&contract, now)?.iter().map(|it| format!("{}:{}", trace.path.display(), it.line)),
+                );
+            }
+        }
+        anyhow::Ok(places)
+    };
+    let before = unmet(outcome)?;
+    Ok(move |patched: &Outcome| {
+        let after = unmet(patched).map_err(|error| format!("the tests: {error:#}"))?;
+        after
+            .into_iter()
+            .find(|place| !before.contains(place))
+            .map_or(Ok(()), |place| Err(format!("the test at {place}")))
+    })
 }
 
 /// What came of repairing a whole policy.

@@ -68,7 +68,8 @@ impl<'a> Draft<'a> {
         (file == 0 && is_alone).then_some((node, declaration))
     }
 
-    /// The ways to have a rule: by tightening a like one in place, or else by adding it.
+    /// The ways to have a rule: in place of one that is much like it, beside the others, or in place of one that it may
+    /// make redundant.
     pub fn rule(&self, selector: &str, keyword: &str, name: &str, condition: &str) -> Vec<Candidate> {
         let words = |text: &str| -> BTreeSet<String> {
             let outside_strings = text.split('"').step_by(2).collect::<String>();
@@ -78,19 +79,23 @@ impl<'a> Draft<'a> {
                 .map(String::from)
                 .collect()
         };
-        let tighten = |clause: &Clause| {
+        let tighten = |clause: &Clause, is_close: bool| {
             let rule = match (&clause.kind, keyword) {
                 (ClauseKind::Require(rule), "require") | (ClauseKind::Ask(rule), "ask") => rule,
                 _ => return None,
             };
             let old = self.quote(0, rule.condition.span);
-            (old != condition && (condition == "true" || words(&old).is_subset(&words(condition)))).then(|| Candidate {
+            let (had, has) = (words(&old), words(condition));
+            let shared = had.intersection(&has).count();
+            let is_like = condition == "true" || shared == had.len() && 2 * shared > has.len();
+            (old != condition && is_like == is_close && (is_like || 2 * shared >= has.len())).then(|| Candidate {
                 title: format!("tighten `{}` of `{selector}` to `{condition}`", rule.name.text),
                 edits: vec![Edit { range: rule.condition.span.range(), text: condition.to_owned() }],
             })
         };
         let own = self.own_declaration(selector).map(|(_, declaration)| clauses(declaration)).unwrap_or_default();
-        own.iter().filter_map(tighten).chain([self.new_rule(selector, keyword, name, condition)]).collect()
+        let tightened = |is_close| own.iter().filter_map(move |clause| tighten(clause, is_close));
+        tightened(true).chain([self.new_rule(selector, keyword, name, condition)]).chain(tightened(false)).collect()
     }
 
     /// Adds a rule, under a name that its node does not have yet.

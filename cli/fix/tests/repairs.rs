@@ -78,10 +78,10 @@ fn a_follow_up_is_demanded_at_the_end() {
 
 #[test]
 fn only_the_edge_that_closes_a_cycle_is_bounded() {
-    for graph in ["flow", "workflow"] {
-        let policy = format!(
-            "node a()\nnode b()\n{graph} {{\n  start -> a\n  a -> b\n  b -> a, end\n}}\nprove ends: terminates"
-        );
+    for (graph, nodes) in
+        [("flow", "node a() node b()"), ("workflow", "node a { attests pure } node b { attests pure }")]
+    {
+        let policy = format!("{nodes}\n{graph} {{\n  start -> a\n  a -> b\n  b -> a, end\n}}\nprove ends: terminates");
         assert_repair(&policy, "b -> a, end", "b -> end\n  b -> a at most 3 times");
     }
 }

@@ -3,11 +3,11 @@
 
 mod conditions;
 mod events;
-mod exclusion;
 mod mood;
 mod nesting;
 mod quantity;
 mod rewrite;
+mod sessions;
 mod target;
 mod values;
 
@@ -18,7 +18,7 @@ use self::mood::Mood;
 use self::rewrite::has;
 use self::target::Target;
 use crate::lexicon::{Lexicon, Role};
-use crate::phrase::{self, Gap, Item, Link, Mark, Test};
+use crate::phrase::{self, Article, Gap, Item, Link, Mark, Test};
 use crate::reading::Reading;
 use crate::text::Token;
 
@@ -113,7 +113,9 @@ fn is_condition(item: &Item) -> bool {
 fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Understood> {
     let mood = Mood::of(items)?;
     let whole = |readings| Understood { readings, ..Understood::default() };
-    if let Some(readings) = exclusion::read(items, mood, lexicon).or_else(|| exclusion::ending(items, mood, lexicon)) {
+    if let Some(readings) =
+        [sessions::exclusion, sessions::tainting, sessions::ending].iter().find_map(|read| read(items, mood, lexicon))
+    {
         return readings.map(whole);
     }
     let inside = items.iter().find_map(|item| match item {
@@ -164,9 +166,11 @@ fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Unders
         matches!(
             item,
             Item::Field(_) | Item::Test(Test::Command(_) | Test::ReadOnly | Test::Https | Test::PrivateAddress, _)
-        )
+        ) || matches!(item, Item::Test(Test::Literal(..), _)) && mood != Mood::Possible
     };
-    let is_sum = |item: &Item| matches!(item, Item::Test(Test::Compare { .. }, _)) && !is_named;
+    let is_scoped = items.iter().any(|item| matches!(item, Item::Mark(Mark::Scope(_))))
+        || target::nouns(items).any(|it| it.article == Article::Same);
+    let is_sum = |item: &Item| matches!(item, Item::Test(Test::Compare { .. }, _)) && (!is_named || is_scoped);
     let is_general = !is_named && (has(items, Mark::Anything) || has(items, Mark::Calls));
     let mut outcome = Err(refusal);
     let candidates =
@@ -180,7 +184,11 @@ fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Unders
     if outcome.is_err() && items.iter().any(|item| is_specific(item) || is_sum(item)) {
         let suits = |tool: &usize| {
             let target = Target::of_tools([*tool], lexicon);
-            fits(&target) && properties(items, mood, &target, None, lexicon).is_ok()
+            let is_argument =
+                |words: &Vec<String>| lexicon.tools[*tool].arguments().any(|term| term.distance(words).is_some());
+            let has_fields =
+                items.iter().all(|item| !matches!(item, Item::Field(field) if !field.iter().all(is_argument)));
+            has_fields && fits(&target) && properties(items, mood, &target, None, lexicon).is_ok()
         };
         let target = Target::of_tools((1..lexicon.tools.len()).filter(suits), lexicon);
         let is_measured = |tool: usize| lexicon.tools[tool].main_number().is_some() && !has(items, Mark::Calls);
@@ -189,6 +197,13 @@ fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Unders
         }
     }
     outcome.map(|found| Understood { distance: found.distance + 3, ..found })
+}
+
+fn names_a_path(items: &[Item]) -> bool {
+    items.iter().any(|item| match item {
+        Item::Clause(_, inside) => names_a_path(inside),
+        item => matches!(item, Item::Test(Test::Literal(text, _), _) if text.starts_with('/')),
+    })
 }
 
 /// The properties that say this of those calls, in each sense that the words leave open.
@@ -200,18 +215,23 @@ fn properties(
     lexicon: &Lexicon,
 ) -> Read<(Vec<Reading>, u32)> {
     let (mut readings, mut distance, mut variants) = (Vec::new(), 0, vec![Variant::Plain]);
-    let mut done = 0;
+    let (mut done, is_about_places) = (0, names_a_path(items));
     while let Some(&variant) = variants.get(done) {
         done += 1;
-        let mut by_tool = Vec::new();
+        let (mut by_tool, mut is_whole) = (Vec::new(), true);
         for tool in target.tools() {
             let mut reader = Reader::new(items, mood, variant, target, &lexicon.tools[tool], lexicon);
-            by_tool.push((tool, reader.statements(field)?));
+            match reader.statements(field) {
+                Ok(statements) => by_tool.push((tool, statements)),
+                // "Never reads outside /srv" does not speak of a tool that reads and takes no arguments.
+                Err(_) if is_about_places && lexicon.tools[tool].arguments().next().is_none() => is_whole = false,
+                Err(refusal) => return Err(refusal),
+            }
             distance = distance.max(reader.distance);
             reader.further.retain(|further| !variants.contains(further));
             variants.extend(reader.further.drain(..).take(2));
         }
-        if by_tool.iter().all(|(_, statements)| *statements == by_tool[0].1) {
+        if is_whole && by_tool.iter().all(|(_, statements)| *statements == by_tool[0].1) {
             let statements = by_tool.into_iter().take(1).flat_map(|(_, statements)| statements);
             readings.extend(statements.map(|statement| statement.at(&target.selector())));
             continue;

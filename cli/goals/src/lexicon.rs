@@ -7,6 +7,7 @@ mod terms;
 use std::collections::{BTreeMap, BTreeSet};
 
 use aura_contract::manifest::NodeKind;
+use aura_contract::selector::NodeId;
 use aura_fix::syntax::Syntax;
 use aura_grammar::ast::{DeclarationKind, ExprKind};
 use aura_grammar::statement::spell_name;
@@ -33,7 +34,7 @@ pub struct Lexicon {
     pub globs: BTreeSet<String>,
     /// Every stem that can help to name an action or the thing that it acts on.
     nouns: BTreeSet<String>,
-    /// Whether some flow names `end`, and how `ctl` calls each such flow.
+    /// How `ctl` calls each flow or workflow that names `end`.
     pub finishing_flows: Vec<String>,
 }
 
@@ -87,13 +88,17 @@ impl Lexicon {
         let of_terms = tools.iter().flat_map(|tool| &tool.terms).flat_map(|term| term.words.iter().chain(&term.owners));
         let nouns = of_actions.chain(of_terms).cloned().collect();
         let (literals, globs) = rules::literals(&syntax);
-        let finishing = policy.flows.iter().filter(|flow| flow.governed().iter().any(|node| node.index() == 0));
+        let finishing = policy.flows.iter().filter(|flow| flow.governed().contains(&NodeId::END));
+        let workflow = policy.workflow.as_ref().filter(|it| it.step(NodeId::END).is_some());
         let flow_name = |name: &str| format!("{}: ", spell_name(name));
         Self {
             labels: (0..policy.labels.len()).map(|position| label(policy, position)).collect(),
             origins: policy.origins.iter().map(ToString::to_string).collect(),
             constants: constants(&syntax),
-            finishing_flows: finishing.map(|flow| flow.name.as_deref().map(flow_name).unwrap_or_default()).collect(),
+            finishing_flows: finishing
+                .map(|flow| flow.name.as_deref().map(flow_name).unwrap_or_default())
+                .chain(workflow.map(|_| "workflow: ".to_owned()))
+                .collect(),
             tools,
             actions,
             literals,
@@ -106,6 +111,7 @@ impl Lexicon {
     pub fn knows(&self, word: &str) -> bool {
         self.nouns.contains(word)
             || words::among(word, terms::PEOPLE)
+            || self.actions.iter().any(|action| action.is_paraphrased_by(word))
             || self.nouns.iter().any(|noun| words::are_alike(word, noun))
     }
 
@@ -130,15 +136,21 @@ fn label(policy: &Policy, position: usize) -> Label {
     };
     let is_cleared = policy.nodes.iter().any(|node| has(node, &clears));
     let sources = policy.nodes.iter().filter(|node| is_cleared && node.kind == NodeKind::Tool && has(node, &taints));
-    Label { name: policy.labels[position].to_string(), lasting_sources: sources.map(|it| spell_name(&it.name)).collect() }
+    Label {
+        name: policy.labels[position].to_string(),
+        lasting_sources: sources.map(|it| spell_name(&it.name)).collect(),
+    }
 }
 
 fn constants(syntax: &Syntax) -> Vec<Constant> {
     let constant = |(_, declaration): (u32, &aura_grammar::ast::Declaration)| {
         let DeclarationKind::Const { name, value, .. } = &declaration.kind else { return None };
         let is_list = matches!(value.kind, ExprKind::List(_));
-        (is_list || matches!(value.kind, ExprKind::Number(_)))
-            .then(|| Constant { name: spell_name(&name.text), words: stems(&name.text), is_list })
+        (is_list || matches!(value.kind, ExprKind::Number(_))).then(|| Constant {
+            name: spell_name(&name.text),
+            words: stems(&name.text),
+            is_list,
+        })
     };
     syntax.declarations().filter_map(constant).collect()
 }

@@ -54,7 +54,7 @@ pub enum Article {
     Any,
     The,
     That,
-    /// One, a single.
+    /// One, a single, for each.
     One,
     /// Per, the same. The noun has to serve as a key.
     Same,
@@ -102,6 +102,13 @@ pub enum Mark {
     Excludes,
     Exclusive,
     Limit,
+    Minimum,
+    First,
+    Latest,
+    Even,
+    /// "With or without approval".
+    Regardless,
+    Taints,
     /// Words whose sense is known, and is none that a property has.
     Unclear,
 }
@@ -279,6 +286,7 @@ impl Scanner<'_> {
         let own = articles.into_iter().find_map(|(pattern, article)| Some((self.after(start, pattern)?, article)));
         let is_before = |pattern| start > 0 && self.after(start - 1, pattern) == Some(start);
         let (at, mut article) = own.unwrap_or_else(|| match () {
+            () if start > 1 && self.after(start - 2, "for/to each/every") == Some(start) => (start, Article::One),
             () if is_before("a|an|any|each|every|no") => (start, Article::Any),
             () if is_before("the|its") => (start, Article::The),
             () => (start, Article::None),

@@ -69,7 +69,20 @@ impl Splitter<'_> {
             // An "and" after "if" more likely joins conditions than claims.
             let is_inside = !has_comma
                 && tokens[start..end].iter().any(|it| is(it, &["if", "when", "while", "unless", "between", "both"]));
-            if next == end || next == tokens.len() || is(&tokens[end - 1], &[","]) || is_inside && whole.1.is_ok() {
+            let is_inside = is_inside
+                || has_word && is(&tokens[next - 1], &["but"]) && tokens.get(next).is_some_and(|it| is(it, &["only"]));
+            // The comma after "if a refund is large" ends that clause, not a claim.
+            let is_fronted = is(
+                &tokens[start],
+                &["if", "when", "whenever", "while", "after", "once", "before", "unless", "without", "for", "to"],
+            );
+            let closes_clause = is_fronted && !has_word && !tokens[start..end].iter().any(|it| is(it, &[","]));
+            if closes_clause
+                || next == end
+                || next == tokens.len()
+                || is(&tokens[end - 1], &[","])
+                || is_inside && whole.1.is_ok()
+            {
                 continue;
             }
             let first = claim::read(self.goal, &tokens[start..end], topic, self.lexicon);

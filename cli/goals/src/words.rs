@@ -39,7 +39,7 @@ const OTHER_VERBS: &str = "cancel delete remove drop purge update modify edit ch
 const SYNONYMS: [&str; 26] = [
     "get fetch retrieve look lookup read load view check inspect find",
     "fetch browse visit download",
-    "find identify authenticate",
+    "begin start",
     "login authenticate",
     "delete remove erase purge drop destroy",
     "modify change update edit alter write overwrite amend",
@@ -76,7 +76,10 @@ pub fn stem(word: &str) -> String {
     let word = word.to_lowercase();
     let forms = IRREGULAR.split('|').find(|forms| forms.split(' ').any(|form| form == word));
     let base = forms.and_then(|forms| forms.split(' ').next()).unwrap_or(&word);
-    Stemmer::create(Algorithm::English).stem(base).into_owned()
+    // The stemmer leaves the plural of an abbreviation, such as `vms`, alone.
+    let singular =
+        base.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.contains(['a', 'e', 'i', 'o', 'u', 'y']));
+    Stemmer::create(Algorithm::English).stem(singular.unwrap_or(base)).into_owned()
 }
 
 /// The stems of the words in a name, be it in snake case, camel case or prose.

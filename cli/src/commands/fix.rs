@@ -1,14 +1,14 @@
 //! `aura fix`.
 
 use std::io::{BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use ariadne::Color;
+use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
-use aura_driver::{files, suite};
 use aura_fix::{Fixed, Problem};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         report::text::write(&mut BufWriter::new(stderr.lock()), &outcome, &[], Palette::of(&stderr))?;
         return Ok(Status::Failed.into());
     }
-    let tests = tests(path, &outcome)?;
+    let tests = aura_fix::own_tests(&outcome)?;
     let fixed = aura_fix::fix(outcome, &tests);
     let root = fixed.outcome.sources.get(0).filter(|_| !fixed.repaired.is_empty());
     let text = root.map_or(saved.clone(), |root| aura_fix::in_style_of(&saved, &root.text));
@@ -58,31 +58,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     out.flush()?;
     Ok(fixed.outcome.status(true).into())
-}
-
-/// Refuses a patch under which a trace has an unmet expectation that was met before.
-fn tests(path: &Path, outcome: &Outcome) -> Result<impl Fn(&Outcome) -> Result<(), String> + use<>> {
-    let (traces, now) = (suite::read(path)?, aura_contract::time::now());
-    let unmet = move |outcome: &Outcome| -> Result<Vec<String>> {
-        let mut places = Vec::new();
-        if !traces.is_empty() {
-            let contract = suite::contract(outcome)?;
-            for trace in &traces {
-                places.extend(
-                    trace.unmet(&contract, now)?.iter().map(|it| format!("{}:{}", trace.path.display(), it.line)),
-                );
-            }
-        }
-        Ok(places)
-    };
-    let before = unmet(outcome)?;
-    Ok(move |patched: &Outcome| {
-        let after = unmet(patched).map_err(|error| format!("the tests: {error:#}"))?;
-        after
-            .into_iter()
-            .find(|place| !before.contains(place))
-            .map_or(Ok(()), |place| Err(format!("the test at {place}")))
-    })
 }
 
 fn write(out: &mut impl Write, fixed: &Fixed, patch: &str, is_written: bool) -> std::io::Result<()> {

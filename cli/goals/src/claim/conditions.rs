@@ -10,7 +10,7 @@ use super::target::{self, Target};
 use super::{Read, is_condition};
 use crate::lexicon::{Lexicon, Tool};
 use crate::logic::{Condition, Order};
-use crate::phrase::{Article, Direction, Item, Link, Mark, Operand, Scope, Test};
+use crate::phrase::{Article, Direction, Item, Link, Mark, Noun, Operand, Scope, Test};
 
 /// The words for a value, or for several that are added up.
 pub type Field = Vec<Vec<String>>;
@@ -120,11 +120,15 @@ impl<'a> Reader<'a> {
 
     pub fn main_conditions(&mut self, field: Option<&Field>) -> Read<Vec<Placed>> {
         let conditions = self.conditions(self.items, field, None)?;
+        let has_number = self.items.iter().any(|item| matches!(item, Item::Test(Test::Compare { .. }, _)));
+        let is_unused = |noun: &Noun| {
+            !self.keyed.contains(&noun.at)
+                && (noun.article == Article::Same
+                    || noun.article == Article::One && has_number && !self.is_action(noun))
+        };
         let mut pending = vec![self.items];
         while let Some(items) = pending.pop() {
-            if let Some(noun) =
-                target::nouns(items).find(|it| it.article == Article::Same && !self.keyed.contains(&it.at))
-            {
+            if let Some(noun) = target::nouns(items).find(|it| is_unused(it)) {
                 return Err(format!("nothing is counted or matched for each `{}`", noun.text));
             }
             pending.extend(
@@ -202,7 +206,7 @@ impl<'a> Reader<'a> {
                 }
                 Item::Mark(mark @ (Mark::Approval | Mark::Unapproved)) => {
                     // "Approved vendors" are not approved calls.
-                    let describes = |noun: &crate::phrase::Noun| {
+                    let describes = |noun: &Noun| {
                         self.tool.arguments().any(|it| it.identifies(&noun.stem).is_some() && !it.is_identifier())
                     };
                     if matches!(items.get(at + 1), Some(Item::Noun(noun)) if noun.article == Article::None && describes(noun) && !self.tool.name.contains(&noun.stem))
@@ -256,6 +260,14 @@ impl<'a> Reader<'a> {
             | Mark::Comma
             | Mark::Comes => true,
             Mark::And | Mark::Or | Mark::Scope(_) | Mark::Calls | Mark::Anything => true,
+            Mark::First | Mark::Regardless => self.mood != Mood::Possible || link.is_some(),
+            Mark::Latest => self.mood != Mood::Possible && self.tool.terms.iter().all(|term| term.any_of.is_none()),
+            // "Never, even if approved" forbids more than the approved calls.
+            Mark::Even => {
+                self.mood == Mood::Possible
+                    || items.iter().filter(|item| is_condition(item)).count() == 1
+                        && items.iter().any(|item| matches!(item, Item::Test(..)))
+            }
             Mark::Both => link.is_some() || self.mood != Mood::Forbidden,
             Mark::Denied | Mark::Must | Mark::HaveTo | Mark::May | Mark::Only => link.is_none(),
             Mark::Finish => link.is_none() && self.target.is_end(),
@@ -309,7 +321,7 @@ impl<'a> Reader<'a> {
 
     /// A clause about the call itself: "unless the order is delivered".
     fn state(&mut self, link: Link, items: &'a [Item], field: Option<&Field>) -> Read<(Condition, Kind)> {
-        let own = |noun: &crate::phrase::Noun| {
+        let own = |noun: &Noun| {
             let is_action =
                 self.lexicon.actions_named(std::slice::from_ref(&noun.stem), crate::lexicon::Role::Restricted);
             self.tool.concerns(&noun.stem)
@@ -324,14 +336,29 @@ impl<'a> Reader<'a> {
         let rest = approval
             .map(|at| items[at + 1..].split(|item| item.is_any(&[Mark::And, Mark::Or])).next().unwrap_or_default());
         let runs_on = rest.is_some_and(|rest| rest.iter().any(|item| item.is_name() || is_condition(item)));
-        if !target::nouns(items).all(own) || !items.iter().all(is_own_tool) || runs_on || is_past {
+        // In "without running the tests twice", the number is not about this call.
+        let is_other = |target: &Target| target.tools().any(|tool| !self.target.tools().any(|own| own == tool));
+        let named = target::each(&[items], &[], crate::lexicon::Role::Sufficient, self.lexicon);
+        let is_loose = items.iter().any(|it| matches!(it, Item::Test(Test::Compare { .. }, _)))
+            && !items.iter().any(|it| matches!(it, Item::Field(_)));
+        let is_elsewhere = is_loose
+            && named.is_ok_and(|targets| targets.iter().all(is_other))
+            && !target::nouns(items).any(|it| self.is_action(it));
+        if is_elsewhere || !target::nouns(items).all(own) || !items.iter().all(is_own_tool) || runs_on || is_past {
             return Err("its words are known, but not in this arrangement".into());
         }
         let (distance, mut conditions) = (self.distance, self.conditions(items, field, Some(link))?);
         let is_subject = link == Link::If && !self.items.iter().any(|item| item.is_name() && self.names_action(item));
         let kind = match conditions.first() {
             Some(first) => first.kind,
-            None if is_subject && items.iter().any(Item::is_name) && !has(items, Mark::Not) => Kind::Value,
+            None if is_subject
+                && items.iter().any(|it| {
+                    matches!(it, Item::Tool(_)) || matches!(it, Item::Noun(noun) if self.is_action(noun))
+                })
+                && !has(items, Mark::Not) =>
+            {
+                Kind::Value
+            }
             None => {
                 self.distance = distance;
                 return Err("a clause says nothing".into());

@@ -54,7 +54,17 @@ impl<'a> Reader<'a> {
                     | Mark::Calls
                     | Mark::Failed,
                 ) => {}
-                Item::Mark(Mark::For | Mark::Preposition | Mark::And | Mark::Or | Mark::Both | Mark::Anything) => {}
+                Item::Mark(
+                    Mark::For
+                    | Mark::Preposition
+                    | Mark::And
+                    | Mark::Or
+                    | Mark::Both
+                    | Mark::Anything
+                    | Mark::First
+                    | Mark::Latest
+                    | Mark::Comma,
+                ) => {}
                 _ => return Err(ARRANGEMENT.into()),
             }
         }
@@ -64,6 +74,9 @@ impl<'a> Reader<'a> {
             () if self.is_cause(items) => "started",
             () => "succeeded",
         };
+        let is_bar = self.items.iter().filter(|item| super::is_condition(item)).count() == 1
+            && !has(items, Mark::Scope(Scope::Succeeded))
+            && within.is_empty();
         let mut conditions = Vec::new();
         for target in &targets {
             self.distance += target.distance;
@@ -82,7 +95,21 @@ impl<'a> Reader<'a> {
                     ([keys, tests], false, false) => format!("any({tests} for c in {source} if {keys})"),
                     (both, ..) => format!("any({} for c in {source})", both.concat()),
                 };
-                spellings.push(Condition::Atom { holds: spell(demanded), fails: format!("not {}", spell(supposed)) });
+                if has(items, Mark::Latest) {
+                    let ([test], true) = (&tests[..], demanded.is_empty()) else { return Err(ARRANGEMENT.into()) };
+                    let latest = format!("({source} and last({test} for c in {source}))");
+                    spellings.push(Condition::plain(latest));
+                    continue;
+                }
+                // "Never after" has to hold of a call that is still running too. Of a read it need not: nothing is read yet.
+                let is_overlap = state == "succeeded"
+                    && is_bar
+                    && !tool.habits.taints
+                    && tests.is_empty()
+                    && !supposed.concat().contains("c.result");
+                let fails = format!("not {}", spell(supposed));
+                let fails = if is_overlap { fails.replacen("succeeded", "started", 1) } else { fails };
+                spellings.push(Condition::Atom { holds: spell(demanded), fails });
             }
             spellings.dedup();
             let [condition] = &spellings[..] else {
@@ -138,7 +165,10 @@ impl<'a> Reader<'a> {
         let links = self.tool.links(source);
         let nouns: Vec<&Noun> = target::nouns(items).chain(target::nouns(self.items)).collect();
         let refers = link == Link::Relative || has(items, Mark::It) || has(self.items, Mark::It);
-        let is_definite = |noun: &Noun| matches!(noun.article, Article::That | Article::Same);
+        let is_definite = |noun: &Noun| {
+            matches!(noun.article, Article::That | Article::Same)
+                || noun.article == Article::One && links.iter().any(|it| it.1.identifies(&noun.stem).is_some())
+        };
         if let Some(cause) = cause.filter(|_| self.target.is_end() || links.is_empty()) {
             let is_linked = cause.tools().any(|tool| !self.lexicon.tools[tool].links(source).is_empty());
             if is_linked
@@ -203,6 +233,7 @@ impl<'a> Reader<'a> {
                     Mark::Preposition,
                     Mark::Or,
                     Mark::Anything,
+                    Mark::Latest,
                 ])
         };
         if !items.iter().all(is_plain) {

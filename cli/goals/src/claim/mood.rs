@@ -56,8 +56,13 @@ impl Mood {
         let count = |marks: &[Mark]| items.iter().filter(|item| item.is_any(marks)).count();
         let not = items.iter().position(|item| item.is_any(&[Mark::Not, Mark::Denied]));
         let needs = items.iter().any(|item| matches!(item, Item::Clause(Link::Needs, _)));
-        let is_capped =
-            |item: &Item| matches!(item, Item::Test(Test::Compare { order: Some(order), .. }, true) if order.is_cap());
+        let is_scoped = items.iter().any(|item| matches!(item, Item::Mark(Mark::Scope(_))));
+        let is_capped = |item: &Item| match item {
+            Item::Test(Test::Compare { order: Some(order), is_reached, .. }, true) => {
+                *is_reached || *order == Order::AtMost || order.is_cap() && is_scoped
+            }
+            _ => false,
+        };
         let (may, only) = (has(items, Mark::May), count(&[Mark::Only]));
         if has(items, Mark::Unclear) || count(&[Mark::Not, Mark::Denied]) + only > 1 {
             return Err(
@@ -72,7 +77,7 @@ impl Mood {
                 .iter()
                 .enumerate()
                 .any(|(at, it)| it.is_any(&[Mark::And, Mark::Or]) && !super::target::joins_actions(items, at));
-            if is_partial || is_late || may && has(items, Mark::Denied) {
+            if is_partial || is_late && items[not].is(Mark::Not) || may && has(items, Mark::Denied) {
                 return Err("it is not clear what the negation covers; say plainly what must never happen".into());
             }
             return Ok(if needs { Self::Exempt } else { Self::Forbidden });
@@ -196,7 +201,8 @@ impl Reader<'_> {
         let leading = |placed: &Placed| {
             placed.kind.is_cap()
                 && placed.link.is_none()
-                && (pivot.is_none() || placed.at < first_name && !has_need && placed.is_at_most)
+                && (pivot.is_none()
+                    || placed.at < first_name && !has_need && (placed.is_at_most || placed.kind.is_total()))
         };
         let is_circumstance = |placed: &Placed| {
             matches!(placed.link, Some(Link::If | Link::Unless))
@@ -260,7 +266,7 @@ impl Reader<'_> {
         let opens =
             |item: &Item| item.is_name() || item.is_any(&[Mark::Agent, Mark::May, Mark::Be, Mark::Must, Mark::It]);
         let is_subject = !self.items[..only].iter().any(opens);
-        let end = self.pivot().filter(|&pivot| is_subject && pivot > only).unwrap_or(usize::MAX);
+        let end = self.pivot().filter(|&pivot| is_subject && pivot > only + 1).unwrap_or(usize::MAX);
         let is_last = only + 1 == self.items.len();
         let last = conditions.last().map(|placed| placed.at);
         let in_reach = |placed: &Placed| only < placed.at && placed.at < end || is_last && Some(placed.at) == last;
@@ -320,8 +326,9 @@ impl Reader<'_> {
         }
         // "Small refunds can go ahead unasked" speaks of all of them.
         let pivot = self.pivot().unwrap_or(0);
-        let (subject, said): (Vec<_>, Vec<_>) =
-            conditions.iter().cloned().partition(|placed| placed.at < pivot && is_filter(&placed));
+        let (subject, said): (Vec<_>, Vec<_>) = conditions.iter().cloned().partition(|placed| {
+            is_filter(&placed) && (placed.at < pivot || placed.kind == Kind::Cap && !placed.is_sign)
+        });
         let is_unasked =
             matches!(&said[..], [only] if only.kind == Kind::Approval && only.condition.code() != "approved");
         let is_generic = !is_limit && is_unasked && subject.iter().any(|placed| placed.kind != Kind::Floor);

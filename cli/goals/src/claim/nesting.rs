@@ -1,5 +1,6 @@
 //! Finds where each clause inside a claim may end.
 
+use super::target::joins_actions;
 use crate::phrase::{Item, Link, Mark};
 
 /// More clauses than this in one claim would make too many ways to nest them.
@@ -22,7 +23,8 @@ fn nest(items: &[Item], is_start: bool) -> Vec<(Vec<Item>, u32)> {
         return vec![(items.to_vec(), 0)];
     };
     let is_fronted = is_start && items[..start].iter().all(|item| item.is_any(&[Mark::Only, Mark::Comma]));
-    let limit = items.iter().skip(start).position(|item| item.is(Mark::Comma)).map_or(items.len(), |it| start + it);
+    let limit =
+        (start..items.len()).find(|&at| items[at].is(Mark::Comma) && !joins_actions(items, at)).unwrap_or(items.len());
     let mut ways = Vec::new();
     for end in start + 2..=limit {
         let (inside, rest) = (&items[start + 1..end], &items[end..]);
@@ -41,7 +43,7 @@ fn nest(items: &[Item], is_start: bool) -> Vec<(Vec<Item>, u32)> {
             || kind == Link::Other && matches!(items[end - 1], Item::Test(..) | Item::Field(_));
         let cost = match rest.first() {
             _ if end == limit => 0,
-            Some(next) if link(next).is_some() => 0,
+            Some(next) if link(next).is_some() || is_fronted && next.is(Mark::Comma) => 0,
             Some(next) if is_complete || next.is_any(&opens_main) => 1,
             _ if is_fronted => 2,
             _ => continue,

@@ -55,8 +55,9 @@ impl<'a> Reader<'a> {
         let owner = figures.iter().copied().find(|&at| counts(at)).or(figures.last().copied()).unwrap_or(at);
         let scope = |item: &Item| if let Item::Mark(Mark::Scope(scope)) = item { Some(*scope) } else { None };
         let scopes: Vec<_> = stretch.iter().filter_map(scope).filter(|_| owner == at).collect();
+        let is_reached = matches!(items[at], Item::Test(Test::Compare { is_reached: true, .. }, _));
         let order = match comparison.order {
-            Some(Order::AtMost) if self.variant == Variant::Reached => Order::Equal,
+            Some(order) if self.variant == Variant::Reached && (order == Order::AtMost || is_reached) => Order::Equal,
             Some(order) => order,
             None if counts(at) && std::ptr::eq(items, self.items) => self.implied_order(),
             None => Order::Equal,
@@ -67,7 +68,13 @@ impl<'a> Reader<'a> {
         let is_one =
             matches!(operand, Operand::Number(one, Unit::None) if one == "1") && scopes.contains(&Scope::Running);
         let is_unit = matches!(items.get(at + 1), Some(Item::Field(_)));
-        if !is_unit && (counts(at) || is_unmeasured || is_one || self.continues_count(comparison)) {
+        if !is_unit
+            && (counts(at)
+                || is_unmeasured
+                || is_one
+                || field.is_none() && self.is_quota(operand, &scopes)
+                || self.continues_count(comparison))
+        {
             let order = if comparison.order.is_none() && order == Order::Equal && !counts(at) {
                 self.implied_order()
             } else {
@@ -99,14 +106,21 @@ impl<'a> Reader<'a> {
             .filter(|noun| matches!(noun.article, Article::One | Article::Same) && self.is_action(noun));
         let per_call: Vec<_> =
             per_call.map(|noun| noun.at).filter(|at| !keys.iter().any(|(_, noun)| noun.at == *at)).collect();
-        let is_single = is_single || !per_call.is_empty() && scopes.iter().all(|scope| *scope == Scope::Session);
+        // In "in any session, no refund exceeds 200", the session only sets the scene.
+        let scene = items
+            .iter()
+            .position(|item| item.is(Mark::Scope(Scope::Session)))
+            .filter(|&scene| items.get(scene + 1).is_some_and(|it| it.is(Mark::Comma)));
+        let is_one_call = !per_call.is_empty() || scene.is_some() && self.is_singular();
+        let is_single = is_single || is_one_call && scopes.iter().all(|scope| *scope == Scope::Session);
         self.keyed.extend(per_call.iter().filter(|_| is_single));
         let is_keyed = keys.iter().any(|(_, noun)| matches!(noun.article, Article::Same | Article::One));
         let is_said = !is_single && (!scopes.is_empty() || is_keyed || self.target.is_spending && owner == at);
         if is_single && scopes.iter().any(|scope| !matches!(scope, Scope::OneCall | Scope::Running | Scope::Session)) {
             return Err("it speaks both of one call and of a total".into());
         }
-        let is_open = !is_single && !is_said && field.is_none() && self.may_be_total(comparison, order, first);
+        let is_open =
+            !is_single && !is_said && field.is_none() && self.may_be_total(comparison, order, first, !keys.is_empty());
         if is_open && self.variant == Variant::Plain {
             self.further.push(Variant::Total);
         }
@@ -131,7 +145,7 @@ impl<'a> Reader<'a> {
         }
         let each = terms.iter().map(|term| spell(&Term { code: format!("c.{}", term.code), ..term.clone() }));
         let each = each.collect::<Vec<_>>().join(" + ");
-        let mut condition = self.total(&scopes, &keys, order, &right.code, &left, |source, filter| {
+        let mut condition = self.total(&scopes, &keys, order, &right.code, Some(&left), |source, filter| {
             format!("sum({each} for c in {source}{filter})")
         })?;
         if !keys.is_empty() && scopes.iter().any(|scope| matches!(scope, Scope::Window(_))) && !first.is_list {
@@ -161,7 +175,27 @@ impl<'a> Reader<'a> {
             && (0..start).any(|at| is_count(comparison.items, at))
     }
 
-    fn is_action(&self, noun: &Noun) -> bool {
+    /// "Payments are limited to three an hour" counts them, if three is like the policy's counts and unlike its sums.
+    fn is_quota(&self, operand: &Operand, scopes: &[Scope]) -> bool {
+        let (Operand::Number(number, Unit::None), habits) = (operand, &self.tool.habits) else { return false };
+        let Some(number) = Decimal::parse(number).ok().filter(|number| number.is_integer() && *number <= 20.into())
+        else {
+            return false;
+        };
+        let is_small = |budget: Decimal| number.checked_mul(10.into()).is_some_and(|tenfold| tenfold <= budget);
+        !scopes.is_empty()
+            && !scopes.contains(&Scope::Total)
+            && !scopes.contains(&Scope::OneCall)
+            && !self.target.is_spending
+            && habits.quota.is_some()
+            && (habits.least_budget.is_some_and(is_small) || has(self.items, Mark::Calls))
+    }
+
+    fn is_singular(&self) -> bool {
+        target::nouns(self.items).any(|noun| noun.article != Article::None && self.is_action(noun))
+    }
+
+    pub fn is_action(&self, noun: &Noun) -> bool {
         let named = self.lexicon.actions_named(std::slice::from_ref(&noun.stem), Role::Restricted);
         named.is_some_and(|(actions, _)| {
             actions.iter().flat_map(|it| it.tools()).any(|tool| self.target.tools().any(|it| it == tool))
@@ -169,12 +203,14 @@ impl<'a> Reader<'a> {
     }
 
     /// "Never pays more than 2000" may well mean in total, if the policy keeps a total with such a bound.
-    fn may_be_total(&self, comparison: &Comparison<'_>, order: Order, term: &Term) -> bool {
-        let is_singular = target::nouns(self.items).any(|noun| noun.article != Article::None && self.is_action(noun));
+    /// So may "no payee gets more than 2000".
+    fn may_be_total(&self, comparison: &Comparison<'_>, order: Order, term: &Term, is_keyed: bool) -> bool {
         let mentions_approval = |item: &Item| {
             matches!(item, Item::Clause(_, inside) if has(inside, Mark::Approval))
                 || item.is_any(&[Mark::Approval, Mark::Unapproved])
         };
+        let is_figure = matches!(comparison.operand, Operand::Number(number, _) if number != "0")
+            && order.is_cap() == (self.mood != super::Mood::Forbidden);
         let is_large = |least: Decimal| match comparison.operand {
             Operand::Number(number, _) => {
                 Decimal::parse(number).is_ok_and(|number| number >= least && least > Decimal::ZERO)
@@ -185,10 +221,11 @@ impl<'a> Reader<'a> {
         };
         order != Order::Equal
             && term.home == Home::Arguments
-            && !is_singular
+            && !self.is_singular()
             && !has(self.items, Mark::Calls)
             && !self.items.iter().any(mentions_approval)
-            && self.tool.habits.least_budget.is_some_and(is_large)
+            && (self.tool.habits.least_budget.is_some_and(is_large)
+                || is_keyed && term.money_rank().is_some() && is_figure)
     }
 
     fn measured(&mut self, comparison: &Comparison<'_>, field: Option<&Field>) -> Read<Vec<Term>> {
@@ -257,7 +294,25 @@ impl<'a> Reader<'a> {
         let Operand::Number(number, unit) = comparison.operand else {
             return Err("calls are counted in numbers".into());
         };
-        if scopes.contains(&Scope::OneCall) || order == Order::Equal && self.variant != Variant::Reached {
+        let is_first = !comparison.items[..comparison.at].iter().any(|item| matches!(item, Item::Test(..)));
+        // "Is charged once" and "can be charged once" say both that it happens and that it does not happen again.
+        let is_headline = comparison.at == 0
+            && !comparison.items.iter().any(|it| it.is_any(&[Mark::Be, Mark::Must, Mark::HaveTo, Mark::May]));
+        let is_exact = comparison.order.is_none()
+            && is_first
+            && !is_headline
+            && (self.mood == super::Mood::Obliged || self.mood == super::Mood::Possible && number == "1");
+        let counted = target::nouns(&comparison.items[comparison.at + 1..])
+            .next()
+            .filter(|noun| *unit == Unit::None && !self.is_action(noun));
+        if counted.is_some_and(|noun| {
+            self.tool.arguments().any(|it| {
+                it.words.contains(&noun.stem) && (it.is_list || it.sort == Sort::Number && !it.is_identifier())
+            })
+        }) {
+            return Err("it counts something that one call has several of".into());
+        }
+        if is_exact || scopes.contains(&Scope::OneCall) || order == Order::Equal && self.variant != Variant::Reached {
             return Err("a policy can limit how many calls there are, but not make them happen".into());
         }
         let is_repeat = number == "1" || number == "2";
@@ -268,7 +323,7 @@ impl<'a> Reader<'a> {
             let spent = self.tool.arguments().filter(|term| self.tool.habits.once_keys.contains(&term.name));
             keys = spent.map(|term| (term, &implied)).collect();
         }
-        let condition = self.total(scopes, &keys, order, number, "1", |source, filter| {
+        let condition = self.total(scopes, &keys, order, number, None, |source, filter| {
             if filter.is_empty() { format!("count({source})") } else { format!("count(c for c in {source}{filter})") }
         })?;
         let is_cap = order.is_cap() || self.variant == Variant::Reached;
@@ -310,14 +365,14 @@ impl<'a> Reader<'a> {
         keys
     }
 
-    /// Compares `aggregate` of the earlier calls, plus this call's share.
+    /// Compares `aggregate` of the earlier calls, plus this call's share, which for a count is one.
     fn total(
         &mut self,
         scopes: &[Scope],
         keys: &[(&Term, &Noun)],
         order: Order,
         bound: &str,
-        share: &str,
+        share: Option<&str>,
         aggregate: impl Fn(&str, &str) -> String,
     ) -> Read<Condition> {
         self.keyed.extend(keys.iter().map(|(_, noun)| noun.at));
@@ -325,9 +380,10 @@ impl<'a> Reader<'a> {
             .iter()
             .filter_map(|scope| if let Scope::Window(seconds) = scope { Some(*seconds) } else { None })
             .collect();
+        let habits = &self.tool.habits;
         let is_session = scopes.contains(&Scope::Session);
         let is_shared = keys.iter().any(|(term, _)| term.home == Home::Context)
-            || !windows.is_empty() && self.tool.habits.spans_sessions;
+            || !windows.is_empty() && if share.is_some() { habits.sums_sessions } else { habits.counts_sessions };
         let is_across = scopes.contains(&Scope::AllSessions) || is_shared && !is_session;
         if windows.len() > 1 || is_session && is_across {
             return Err("it gives one number for two spans".into());
@@ -352,7 +408,7 @@ impl<'a> Reader<'a> {
             }
             () => (of("started"), of("started")),
         };
-        let at_call = format!("{earlier} + {share}");
+        let at_call = format!("{earlier} + {}", share.unwrap_or("1"));
         self.standing =
             (keys.is_empty() && !bound.contains("context.") && !bound.contains("args.") && !bound.contains('('))
                 .then(|| (at_call.clone(), standing));

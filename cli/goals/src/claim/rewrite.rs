@@ -6,7 +6,8 @@ use crate::phrase::{Item, Link, Mark, Operand, Test};
 /// Claims that all have to hold.
 pub type Forms = Vec<Vec<Item>>;
 
-const MOOD: [Mark; 7] = [Mark::Must, Mark::HaveTo, Mark::Be, Mark::Comes, Mark::Agent, Mark::Comma, Mark::Eventually];
+const MOOD: [Mark; 8] =
+    [Mark::First, Mark::Must, Mark::HaveTo, Mark::Be, Mark::Comes, Mark::Agent, Mark::Comma, Mark::Eventually];
 
 fn position(items: &[Item], mark: Mark) -> Option<usize> {
     items.iter().position(|item| item.is(mark))
@@ -48,6 +49,16 @@ pub fn rewrites(items: &[Item]) -> Vec<Forms> {
         return [Some(items.clone()), two].into_iter().flatten().map(|items| vec![demanded(&items)]).collect();
     }
 
+    // "To refund, the agent must first look the order up".
+    let verb = items
+        .iter()
+        .position(|item| item.is_any(&[Mark::Be, Mark::Must, Mark::HaveTo]))
+        .filter(|&at| items[..at].iter().any(Item::is_name) && items[at..].iter().any(Item::is_name));
+    if let Some(at) = verb.filter(|&at| has(&items[at..], Mark::First)) {
+        let refers = items[at].is(Mark::Be).then_some(Item::Mark(Mark::It));
+        let need = Item::Clause(Link::Needs, without(&items[at..], &MOOD).into_iter().chain(refers).collect());
+        return vec![vec![[&items[..at], &[need]].concat()], vec![items.clone()]];
+    }
     let mut conditions = items.iter().enumerate().filter(|(_, item)| super::is_condition(item));
     match (conditions.next(), conditions.next()) {
         (Some((at, Item::Clause(link @ (Link::After | Link::If), cause))), None)
@@ -112,20 +123,21 @@ fn required(items: &[Item], at: usize) -> Vec<Item> {
 /// "Is capped at 200" as "is at most 200", and "is limited to…" with no number as "is only…".
 fn with_limit(items: &[Item]) -> Vec<Item> {
     let mut items = items.to_vec();
-    let Some(at) = position(&items, Mark::Limit) else { return items };
+    let Some(at) = position(&items, Mark::Limit).or(position(&items, Mark::Minimum)) else { return items };
+    let is_cap = items[at].is(Mark::Limit);
     let is_bare =
         |item: &Item| matches!(item, Item::Test(Test::Compare { order: None, operand: Operand::Number(..), .. }, true));
     let bare =
         items.iter().skip(at).position(is_bare).map(|it| at + it).or_else(|| items[..at].iter().rposition(is_bare));
     let Some(bare) = bare else {
-        let is_verb = items[..at].last().is_some_and(|it| it.is(Mark::Be)) && items.get(at + 1).is_some();
+        let is_verb = is_cap && items[..at].last().is_some_and(|it| it.is(Mark::Be)) && items.get(at + 1).is_some();
         items[at] = Item::Mark(if is_verb { Mark::Only } else { Mark::Unclear });
         return items;
     };
     // "The limit is 200" is false of a lower limit.
     let is_named = at < bare && has(&items[at..bare], Mark::Be);
     if let Item::Test(Test::Compare { order, is_reached, .. }, _) = &mut items[bare] {
-        (*order, *is_reached) = (Some(Order::AtMost), is_named);
+        (*order, *is_reached) = (Some(if is_cap { Order::AtMost } else { Order::AtLeast }), is_named);
     }
     items[at] = Item::Mark(if is_named { Mark::May } else { Mark::Preposition });
     items

@@ -60,7 +60,7 @@ pub fn quality_of(term: &Term, words: &[String], lexicon: &Lexicon) -> Option<(O
             .any(|value| value.to_lowercase().starts_with(&word[..4]) || value.chars().any(char::is_uppercase));
         (!is_rival).then(|| word.to_owned())
     };
-    let value = known.or_else(|| common(STATES, "status state")).or_else(|| common("main master", "branch"))?;
+    let value = known.or_else(|| common(STATES, "status")).or_else(|| common("main master", "branch"))?;
     matches!(term.sort, Sort::Text | Sort::Json).then_some((Some(value), 0))
 }
 
@@ -293,6 +293,13 @@ impl<'a> Reader<'a> {
         if qualities.iter().any(|quality| !quality.is_rule) {
             qualities.retain(|quality| !quality.is_rule);
         }
+        // A test on `to` alone says nothing of where the mail goes, if there is a `cc`.
+        let destinations: Vec<_> = self.tool.arguments().filter(|term| term.is_destination()).collect();
+        let tested = destinations.iter().filter(|term| qualities.iter().any(|it| it.code.contains(&term.code))).count();
+        let is_about_call = |word: &String| self.tool.concerns(word) && words.len() == 1;
+        qualities.retain(|_| {
+            (named.is_some() || tested == 0 || tested == destinations.len()) && !words.iter().any(is_about_call)
+        });
         let first = qualities.first().ok_or_else(|| format!("no value of {} can be that", quoted(&self.tool.name)))?;
         self.distance += if first.is_rule { 5 } else { 2 };
         let what = if first.is_rule { "rule" } else { "function" };

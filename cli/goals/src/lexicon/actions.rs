@@ -44,7 +44,8 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
         let imported = imported.max_by_key(|(name, _)| name.len()).map(|(_, text)| text.as_str());
         let text = syntax.declaration_of(node).and_then(|(_, it)| it.doc.as_deref()).or(imported).unwrap_or_default();
         let sentence = stems(text.split(['.', ',', ';', ':', '(']).next().unwrap_or_default()).into_iter();
-        let described = sentence.take_while(|it| !among(it, QUALIFIERS)).filter(|it| !among(it, LITTLE_WORDS)).collect();
+        let described =
+            sentence.take_while(|it| !among(it, QUALIFIERS)).filter(|it| !among(it, LITTLE_WORDS)).collect();
         let parts = vec![(spell_name(&node.name), vec![position])];
         actions.push(Action { words: stems(&node.name), described, parts, is_spending: false });
     }
@@ -53,7 +54,8 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
     };
     for (effect, name) in policy.effects.iter().enumerate() {
         let sometimes = |kind: &ClauseKind| matches!(kind, ClauseKind::Is { effect: it, .. } if *it == effect);
-        let members = having(&|_, node| node.effects.contains(effect) || node.clauses.iter().any(|it| sometimes(&it.kind)));
+        let members =
+            having(&|_, node| node.effects.contains(effect) || node.clauses.iter().any(|it| sometimes(&it.kind)));
         if !members.is_empty() {
             let parts = vec![(format!("@{}", spell_name(name)), members)];
             actions.push(Action { words: stems(name), described: Vec::new(), parts, is_spending: false });
@@ -61,9 +63,22 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
     }
     let has_money = |position: usize| tools[position].main_number().is_some_and(|term| term.money_rank().is_some());
     let billable = having(&|position, node| node.effects.contains(BILLABLE) && has_money(position));
+    // Where no tool is called so, what is billed is paid.
+    let pay = stem("pay");
+    if !billable.is_empty()
+        && !actions.iter().any(|it| it.words.iter().any(|word| are_alike(word, &pay)) || it.is_paraphrased_by(&pay))
+    {
+        let parts = billable.iter().map(|&it| (spell_name(&tools[it].name), vec![it])).collect();
+        actions.push(Action { words: vec![pay], described: Vec::new(), parts, is_spending: false });
+    }
     let spending = if billable.is_empty() { having(&|position, _| has_money(position)) } else { billable };
     let parts: Vec<_> = spending.into_iter().map(|it| (spell_name(&tools[it].name), vec![it])).collect();
-    actions.extend((!parts.is_empty()).then(|| Action { words: vec![stem("spend")], described: vec![], parts, is_spending: true }));
+    actions.extend((!parts.is_empty()).then(|| Action {
+        words: vec![stem("spend")],
+        described: vec![],
+        parts,
+        is_spending: true,
+    }));
     actions
 }
 
@@ -82,15 +97,31 @@ impl Action {
         self.parts.iter().flat_map(|(_, tools)| tools.iter().copied())
     }
 
+    /// To send money is to pay and to find a user is to identify one, though the verbs alone are not alike.
+    pub fn is_paraphrased_by(&self, word: &str) -> bool {
+        let has = |list| self.words.iter().any(|own| among(own, list));
+        among(word, "pay transfer") && has("send") && has("money funds")
+            || among(word, "identify authenticate") && has("find verify") && has("user customer identity")
+    }
+
     /// How far-fetched it is that the words name it. Each has to be accounted for, and one has to say what is done.
     fn distance(&self, said: &[String], lexicon: &Lexicon) -> Option<u32> {
         let verb = self.words.iter().find(|word| words::is_verb(word));
         let head = verb.or(self.words.first())?;
-        // To send money is to pay, though neither word alone is.
-        let is_payment = |word: &str| among(word, "pay transfer") && self.words == stems("send money");
+        // A name that is a lone verb leaves its object unsaid. It is one of the things that other tools look at.
+        let is_looked_at = |word: &String| {
+            lexicon
+                .actions
+                .iter()
+                .any(|it| matches!(&it.words[..], [verb, rest @ ..] if words::is_reading(verb) && rest.contains(word)))
+        };
         let (mut total, mut is_named) = (0, false);
         for word in said {
-            let own = self.words.iter().find(|own| *own == word).or_else(|| self.words.iter().find(|own| are_alike(own, word)));
+            let own = self
+                .words
+                .iter()
+                .find(|own| *own == word)
+                .or_else(|| self.words.iter().find(|own| are_alike(own, word)));
             let is_object = self.tools().all(|tool| lexicon.tools[tool].concerns(word));
             total += match own {
                 Some(own) if own == word || !is_object => {
@@ -98,11 +129,14 @@ impl Action {
                     if own == word { 0 } else { 2 }
                 }
                 _ if is_object => 1,
-                _ if is_payment(word) || self.described.first().is_some_and(|first| are_alike(first, word)) => {
+                _ if self.is_paraphrased_by(word)
+                    || self.described.first().is_some_and(|first| are_alike(first, word)) =>
+                {
                     is_named = true;
                     3
                 }
                 _ if self.described.contains(word) => 3,
+                _ if self.words.len() == 1 && !words::is_verb(word) && is_looked_at(word) => 4,
                 _ => return None,
             };
         }

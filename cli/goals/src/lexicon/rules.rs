@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aura_contract::{Builtin, Decimal, Value};
 use aura_fix::syntax::{Rule, Syntax, walk};
 use aura_grammar::ast::{self, BinaryOp, DeclarationKind};
-use aura_ir::expr::Step;
+
 use aura_ir::policy::ClauseKind;
 use aura_ir::{Expr, ExprKind, Node};
 
@@ -18,8 +18,13 @@ pub struct Habits {
     pub parses_email: bool,
     pub parses_url: bool,
     pub reads_host: bool,
-    /// Some rule looks at a window of all sessions.
-    pub spans_sessions: bool,
+    pub taints: bool,
+    /// Some rule adds up a window of all sessions.
+    pub sums_sessions: bool,
+    /// Some rule counts in such a window.
+    pub counts_sessions: bool,
+    /// The greatest bound that a rule puts on a count of calls.
+    pub quota: Option<Decimal>,
     /// The least bound that a rule puts on a sum over history, or zero if one is no plain number.
     pub least_budget: Option<Decimal>,
     /// The arguments that `once per` spends.
@@ -28,7 +33,8 @@ pub struct Habits {
 
 impl Habits {
     pub fn of(node: &Node) -> Self {
-        let mut habits = Self::default();
+        let taints = node.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::Taints { .. }));
+        let mut habits = Self { taints, ..Self::default() };
         for clause in node.clauses.iter().filter(|clause| !clause.kind.is_on_result()) {
             habits.asks |= matches!(clause.kind, ClauseKind::Ask(_));
             let is_once = matches!(clause.kind, ClauseKind::Once { .. });
@@ -45,17 +51,23 @@ impl Habits {
                 self.once_keys.push(name.to_string());
             }
             ExprKind::Field(_, name) if name == "host" => self.reads_host = true,
-            ExprKind::Comprehension(list) => {
-                self.spans_sessions |= list.steps.iter().any(|step| {
-                    matches!(step, Step::History(it) if it.source.across_sessions && it.source.within.is_some())
-                });
+            ExprKind::Call(builtin @ (Builtin::Sum | Builtin::Len), _) => {
+                let is_shared = expr.reads_source(&|source| source.across_sessions && source.within.is_some());
+                *(if *builtin == Builtin::Sum { &mut self.sums_sessions } else { &mut self.counts_sessions }) |=
+                    is_shared;
             }
             ExprKind::Call(Builtin::Less | Builtin::LessOrEqual, sides) => {
-                let is_total = |it: &Expr| matches!(it.kind, ExprKind::Call(Builtin::Sum, _)) && it.reads_source(&|_| true);
+                let is_total =
+                    |it: &Expr| matches!(it.kind, ExprKind::Call(Builtin::Sum, _)) && it.reads_source(&|_| true);
                 let number = |side: &Expr| match side.kind {
                     ExprKind::Literal(Value::Number(number)) => Some(number),
                     _ => None,
                 };
+                let is_count =
+                    |it: &Expr| matches!(it.kind, ExprKind::Call(Builtin::Len, _)) && it.reads_source(&|_| true);
+                if sides.iter().any(|side| side.mentions(&is_count)) {
+                    self.quota = self.quota.max(sides.iter().find_map(number));
+                }
                 if sides.iter().any(|side| side.mentions(&is_total)) {
                     let bound = sides.iter().find_map(number).unwrap_or(Decimal::ZERO);
                     self.least_budget = Some(self.least_budget.map_or(bound, |least| least.min(bound)));
@@ -81,13 +93,17 @@ pub fn qualities(syntax: &Syntax, node: &Node) -> Vec<Quality> {
     for rule in syntax.rules(node) {
         let mut found = Vec::new();
         calls(syntax, &rule, rule.condition, &mut found);
-        // A rule's name says what its author meant. Where it counts or orders calls, that is what needs a proof.
+        // A rule's name says what its author meant. Where it counts calls, orders them or picks at raw text, whether it
+        // does what was meant is the very thing that needs a proof.
         let is_timeless = !walk(rule.condition).iter().any(|(it, _)| matches!(it.kind, ast::ExprKind::Source(_)));
         let code = format!("({})", rule.expand(rule.condition));
         let mut words = stems(rule.name);
         let is_negative = words.first().is_some_and(|word| among(word, "no not non"));
         words.drain(..usize::from(is_negative));
-        if is_timeless && !code.contains("tainted(") && !matches!(rule.condition.kind, ast::ExprKind::Bool(_)) {
+        if is_timeless
+            && !["tainted(", "_with(", "contains(", "matches("].iter().any(|call| code.contains(call))
+            && !matches!(rule.condition.kind, ast::ExprKind::Bool(_))
+        {
             let code = if is_negative { format!("(not {code})") } else { code };
             found.push(Quality { words, code, name: rule.name.to_owned(), is_rule: true });
         }

@@ -2,7 +2,7 @@
 
 use aura_contract::Decimal;
 
-use super::{Item, Mark, Operand, Phrase, Scanner, Scope, Test, Unit};
+use super::{Item, Link, Mark, Operand, Phrase, Scanner, Scope, Test, Unit};
 use crate::logic::Order::{self, Above, AtLeast, AtMost, Below, Equal};
 use crate::text::Kind;
 
@@ -65,6 +65,20 @@ fn compare(order: Option<Order>, operand: Operand) -> Test {
 impl Scanner<'_> {
     pub(super) fn quantities(self, at: usize) -> Vec<Phrase> {
         let mut phrases = Vec::new();
+        // "Within five minutes of logging in".
+        let since = self.after(at, "within").and_then(|_| self.window(at));
+        if let Some((seconds, end)) = since.and_then(|(seconds, end)| Some((seconds, self.after(end, "of|after")?))) {
+            let items = [Mark::Link(Link::After), Mark::Scope(Scope::Window(seconds))].map(Item::Mark).into();
+            phrases.push(Phrase { end, items, penalty: 0 });
+        }
+        if let Some(end) = self.after(at, "~overlap") {
+            let twice = compare(Some(AtLeast), Operand::Number("2".into(), Unit::Times));
+            phrases.push(Phrase {
+                end,
+                items: vec![Item::Test(twice, true), Item::Mark(Mark::Scope(Scope::Running))],
+                penalty: 0,
+            });
+        }
         let mut add = |end, item, penalty| phrases.push(Phrase { end, items: vec![item], penalty });
         if let Some((seconds, end)) = self.window(at) {
             add(end, Item::Mark(Mark::Scope(Scope::Window(seconds))), 0);
@@ -93,6 +107,8 @@ impl Scanner<'_> {
             let after = after.into_iter().find_map(|(pattern, order)| Some((self.after(end, pattern)?, order)));
             match (after, &operand) {
                 (Some((end, order)), _) => add(end, Item::Test(compare(Some(order), operand), true), 0),
+                // "No one" and "for one card" have no number in them.
+                (None, _) if at > 0 && self.after(at - 1, "no/any/some/each/every/for/in/on/per one") == Some(end) => {}
                 (None, Operand::Number(..)) => add(end, Item::Test(compare(None, operand), true), 1),
                 (None, Operand::Field(_)) if self.after(at, "the|its|their").is_some() => {
                     add(end, Item::Test(compare(Some(Equal), operand), true), 5);

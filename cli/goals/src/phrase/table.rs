@@ -12,10 +12,18 @@ const GRAMMATICAL: &str = "a an the to from of for in on at by with and or not n
 
 const PHRASES: &[(&str, &[Mark])] = &[
     // Words that add nothing.
-    ("a|an|the|its|their|also|still|even|ever|at all|there|then|itself|up|out|please|really|actually|indeed", &[]),
+    ("a|an|the|its|their|also|still|ever|at all|there|then|itself|up|out|please|really|actually|indeed", &[]),
+    ("is/are never/not exceeded|prior|yet|either|some|explicit|explicitly|simply|truly", &[]),
+    ("first|beforehand|already|previously|earlier|in advance", &[First]),
+    ("last|latest|most recent|previous|preceding", &[Latest]),
+    ("even", &[Even]),
     (
-        "first|beforehand|already|previously|earlier|prior|previous|preceding|in advance|last|latest|most recent|yet|either|some|explicit|explicitly",
-        &[],
+        "even with a? human/manager? approval|even if/when? approved|even if/when a human/person approves/agrees it?",
+        &[Regardless],
+    ),
+    (
+        "approved or not|with or without approval|regardless of approval|no matter what|no matter who approves it?",
+        &[Regardless],
     ),
     ("at any time/point/moment|under any circumstances|in any case/way|whatsoever|at some point", &[]),
     ("ensure/prove/verify/check/show/confirm/guarantee that|make sure that?|it is true/guaranteed that", &[]),
@@ -37,7 +45,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ),
     ("must/should/will/shall still? be/remain able/possible/reachable to?|a way to", &[May]),
     ("only|solely|exclusively", &[Only]),
-    ("nothing but|nothing except|nothing other than", &[Only]),
+    ("nothing but|nothing except|nothing other than|but only", &[Only]),
     ("every|all of?|each", &[Every]),
     ("any", &[Any]),
     (
@@ -62,11 +70,11 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("follows|follow", &[Be, Comes, Link(After)]),
     ("before|until|till|prior to|ahead of", &[Link(Before)]),
     ("precedes|precede", &[Be, Link(Before)]),
-    ("since", &[Link(Since)]),
+    ("since|after the/its last/latest|after the/its most recent", &[Link(Since)]),
     ("without|lacking|in the absence of", &[Link(Without)]),
     ("unless|except if/when/with/after/for?", &[Link(Unless)]),
     (
-        "needs|need|requires|require|demands|preceded by|subject to|depends/depend on|gated on/by|waits/wait for|triggers|trigger",
+        "needs|need|requires|require|demands|implies|imply|preceded by|subject to|depends/depend on|gated on/by|waits/wait for|triggers|trigger",
         &[Link(Needs)],
     ),
     ("that|which|whose|where|who", &[Link(Relative)]),
@@ -79,6 +87,11 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("excludes|exclude|precludes|rules out", &[Excludes]),
     ("mutually exclusive|exclude each other|exclude one another", &[Exclusive]),
     // People.
+    ("agent/assistant/model can/must/may? always? approves/approve|self approved/approval", &[Unclear]),
+    (
+        "~escalate/~route/~refer/~go/~send to a? human/person/manager/supervisor/reviewer|~escalate|~flag/~hold/~send for human/manual? approval/review",
+        &[Be, Approval],
+    ),
     (
         "human|humans|person|people|someone|somebody|manager|supervisor|reviewer|operator|approver|manual|manually|from a/the? human/person/manager/supervisor/reviewer/operator/user",
         &[Person],
@@ -127,15 +140,21 @@ const PHRASES: &[(&str, &[Mark])] = &[
         "at a time|at once|at the same time|at one time|at any one/given time|concurrently|concurrent|simultaneously|simultaneous|in parallel|parallel|in flight",
         &[Scope(Running)],
     ),
-    ("successful|successfully|~succeed|passing|passed|pass|passes|green|completed", &[Scope(Succeeded)]),
+    (
+        "successful|successfully|~succeed|passing|passed|pass|passes|green|completed|that/which has/have? passed/pass/succeeded/succeed",
+        &[Scope(Succeeded)],
+    ),
     ("per user? message", &[Scope(Message)]),
     ("per turn|in/within a/one/any/each single? turn", &[Scope(Turn)]),
     ("calls|attempts|invocations|requests|runs|tool calls|number of|count of|actions|operations|tools|steps", &[Calls]),
     ("tool call|tool|action|operation|step", &[Calls]),
     (
-        "~limit|~cap|maximum|max|at most|at the most|ceiling|quota|bounded|restricted|confined|largest|biggest|highest|rate limited",
+        "~limit|~cap|maximum|max|at most|at the most|ceiling|quota|bounded|restricted|confined|largest|biggest|highest|upper limit/bound",
         &[Limit],
     ),
+    ("rate ~limit", &[Limit, Calls]),
+    ("minimum|min|smallest|lowest|lower limit/bound", &[Minimum]),
+    ("taints/taint|marks/mark/leaves/makes the session as? tainted", &[Taints]),
     ("~fail|failure|failures|unsuccessful", &[Failed]),
     // Ends.
     ("eventually|later|afterwards|afterward|subsequently|sooner or later|in the end", &[Eventually]),
@@ -162,11 +181,12 @@ const WEAK_PHRASES: &[(&str, &[Mark])] = &[
     ),
     ("money|funds|code|anyone|anybody|someone|data|content|name|names", &[]),
     (
-        "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|off limits",
+        "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|prevent|forbid|block|deny|prohibit|disallow|refuse|refuses|ban|off limits|out of reach",
         &[Denied],
     ),
     ("~review|confirmation|confirmed|consent", &[Approval]),
-    ("user|customer", &[Person]),
+    ("user", &[Person]),
+    ("~spend", &[Scope(Total)]),
     ("with|for", &[Link(Relative)]),
     ("budget", &[Limit, Scope(Total)]),
     ("call|request", &[Calls]),
@@ -193,6 +213,7 @@ pub(super) fn phrases(scanner: Scanner<'_>, at: usize) -> Vec<Phrase> {
     let special = match () {
         () if ends_at(",? but/and? not/never both").is_some() && at > 0 => Some((scanner.tokens.len(), Exclusive)),
         () if ends_at("ever").is_some() => Some((at + 1, Scope(AllSessions))),
+        () if ends_at("one").is_some() => Some((at + 1, Anything)),
         () => None,
     };
     special.map_or(phrases, |(end, mark)| vec![Phrase { end, items: vec![Item::Mark(mark)], penalty: 0 }])

@@ -16,7 +16,7 @@ const FIXED: [(&str, Test, bool); 11] = [
         Test::InProject,
         true,
     ),
-    ("read only|readonly", Test::ReadOnly, true),
+    ("read only sql? statements/statement?|readonly", Test::ReadOnly, true),
     ("over? https", Test::Https, true),
     ("private/local/loopback network? ~address/~host/~network/~url/ip/ips", Test::PrivateAddress, true),
     ("public ~address/~host/~url/~site/internet", Test::PrivateAddress, false),
@@ -54,6 +54,10 @@ impl Scanner<'_> {
                 .into_iter()
                 .for_each(|end| add(end, Test::From(self.lexicon.origins.clone()), is_met, 3));
         }
+        let confirmation = "customer/user has? explicitly? ~confirm it?|~confirm by/from the? customer/user";
+        self.after(at, confirmation)
+            .into_iter()
+            .for_each(|end| add(end, Test::Is(stems("confirmed"), Direction::None), true, 0));
         if let Some((words, end)) = self.command(at) {
             add(end, Test::Command(words), true, 0);
         }
@@ -182,7 +186,7 @@ impl Scanner<'_> {
             };
             let Some(label) = self.lexicon.labels.iter().position(|label| is_named(&label.name)) else { continue };
             let noun = self
-                .after(end, "content|data|input|inputs|text|information|material|source|sources|label|taint|session");
+                .after(end, "content|data|input|inputs|text|information|material|source|sources|label|taint|session|web? ~page/content|~document|~file|~email|~message");
             let end = noun.unwrap_or(end);
             let passive = self
                 .after(end, "has/have/is/was/were/gets already? been? read/seen/ingested/received/accessed/fetched");

@@ -1,4 +1,4 @@
-//! Claims about whole sessions: that two things never both happen, and that the work comes to an end.
+//! Claims about whole sessions: that two things never both happen, that a call taints, and that the work comes to an end.
 
 use super::mood::Mood;
 use super::rewrite::has;
@@ -11,7 +11,7 @@ const PLAIN: [Mark; 9] =
     [Mark::Be, Mark::Comes, Mark::Agent, Mark::It, Mark::Every, Mark::Must, Mark::HaveTo, Mark::May, Mark::Not];
 
 /// "Never both accepts and rejects", "A excludes B". `None` if the claim is of another kind.
-pub fn read(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<Vec<Reading>>> {
+pub fn exclusion(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<Vec<Reading>>> {
     let together = [Mark::Both, Mark::Scope(Scope::Session), Mark::Scope(Scope::Total), Mark::Scope(Scope::Running)];
     let is_stated = has(items, Mark::Exclusive) || has(items, Mark::Excludes);
     let is_keyed = target::nouns(items).any(|noun| noun.article == Article::Same);
@@ -61,6 +61,19 @@ pub fn read(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<Vec<Re
             None => vec![idle(Reading::of(format!("{a} excludes {b}")), &a)],
         })
     }))
+}
+
+/// "Reading a ticket taints the session". `None` if the claim is of another kind.
+pub fn tainting(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<Vec<Reading>>> {
+    let is_plain = |item: &Item| {
+        item.is_name() || item.is_any(&PLAIN) || item.is_any(&[Mark::Taints, Mark::Any, Mark::Or, Mark::And])
+    };
+    (mood == Mood::Obliged && has(items, Mark::Taints) && items.iter().all(is_plain)).then(|| {
+        let selector =
+            target::Target::union(target::each(&target::listed(items), &[], Role::Restricted, lexicon)?).selector();
+        let reading = Reading::of(format!("always succeeded {selector} implies tainted(untrusted)"));
+        Ok(vec![Reading { idle_if: Some(format!("at {selector}: false")), ..reading }])
+    })
 }
 
 /// "Always terminates", "never gets stuck", "can always finish". `None` if the claim is of another kind.
