@@ -51,6 +51,9 @@ pub(super) fn read<'a>(object: &Object<'a>) -> Read<'a, Option<Vec<Happening>>> 
     if object.get("message").is_some_and(|raw| raw.starts_with('{')) {
         return Ok(None);
     }
+    if message.get("role").is_some() && message.get("parts").is_some() {
+        return Err(object.fault("a message with `parts` is not in OpenAI's, Anthropic's or LangChain's format"));
+    }
     Ok(Some(match role.trim_end_matches("chunk").trim_end_matches("message") {
         "user" | "human" => user(message)?,
         "assistant" | "ai" => assistant(message)?,
@@ -62,6 +65,7 @@ pub(super) fn read<'a>(object: &Object<'a>) -> Read<'a, Option<Vec<Happening>>> 
             vec![result(message.required("name")?, message.get("content"), false)?]
         }
         "system" | "developer" | "remove" => Vec::new(),
+        _ if message.get("role").is_some() => return Err(object.fault(unknown(message))),
         _ => return item(object, &kind),
     }))
 }
@@ -144,9 +148,13 @@ fn blocks<'a>(message: &Object<'a>) -> Read<'a, Vec<Happening>> {
                 block.required("tool_use_id").or_else(|fault| block.required("tool_call_id").map_err(|_| fault))?;
             let content = block.get("content").or(block.get("output"));
             happenings.push(result(id, content, block.get("is_error") == Some("true"))?);
+        } else if kind == "invalid_tool_call" {
+            // LangChain could not parse it, so it never ran.
         } else if kind.ends_with("_call") {
             happenings.extend(item(&block, &kind)?.into_iter().flatten());
-        } else if ["toolUse", "toolResult", "functionCall"].into_iter().any(|key| block.get(key).is_some()) {
+        } else if kind.starts_with("tool")
+            || ["toolUse", "toolResult", "functionCall"].into_iter().any(|key| block.get(key).is_some())
+        {
             return Err(block.fault("this tool block is not in OpenAI's, Anthropic's or LangChain's format"));
         }
     }

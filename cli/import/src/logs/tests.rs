@@ -178,6 +178,9 @@ fn what_could_hide_a_call_is_refused_with_its_line() {
     assert!(refusal(r#"{"role":"tool","content":"x"}"#).contains("`tool_call_id`"));
     assert!(refusal(r#"{"role":"user","content":"x","timestamp":"01/02/2026"}"#).contains("ISO 8601"));
     assert!(refusal("{\"role\":\"user\"}\n{\"role\"").contains("line 2"));
+    assert!(refusal("{\"role\":\"user\"}\n{\"role\":\"bot\"}").starts_with("line 2: `bot`"));
+    assert!(refusal(r#"{"role":"assistant","content":[{"type":"tool-call"}]}"#).contains("tool block"));
+    assert!(refusal(r#"{"role":"assistant","parts":[]}"#).contains("`parts`"));
     assert!(refusal("").contains("no OpenAI"));
     assert!(refusal(&format!("{}{}", "[".repeat(5000), "]".repeat(5000))).contains("deep"));
 }
