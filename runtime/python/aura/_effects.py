@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -38,41 +38,40 @@ def calling(work: Callable[[], Any]) -> Steps[Any]:
     return (yield _Effect(work, blocks=False))
 
 
+def _advance(resume: Callable[[Any], _Effect], outcome: Any) -> _Effect | StopIteration:
+    try:
+        return resume(outcome)
+    except StopIteration as stop:
+        return stop
+
+
 def run(steps: Steps[T]) -> T:
     """Takes the steps on this thread."""
-    resume: Callable[[Any], _Effect] = steps.send
-    outcome: Any = None
-    while True:
+    step = _advance(steps.send, None)
+    while isinstance(step, _Effect):
         try:
-            effect = resume(outcome)
-        except StopIteration as stop:
-            result: T = stop.value
-            return result
-        try:
-            resume, outcome = steps.send, effect.work()
+            outcome = step.work()
             if inspect.iscoroutine(outcome):
                 outcome.close()
                 raise TypeError("an async function needs the async form of this call")
+            resume: Callable[[Any], _Effect] = steps.send
         except BaseException as error:  # noqa: BLE001 - it is raised within the steps
             resume, outcome = steps.throw, error
+        step = _advance(resume, outcome)
+    return cast(T, step.value)
 
 
 async def arun(steps: Steps[T]) -> T:
     """Takes the steps without blocking the event loop."""
-    resume: Callable[[Any], _Effect] = steps.send
-    outcome: Any = None
-    while True:
+    step = _advance(steps.send, None)
+    resume: Callable[[Any], _Effect]
+    while isinstance(step, _Effect):
         try:
-            effect = resume(outcome)
-        except StopIteration as stop:
-            result: T = stop.value
-            return result
-        try:
-            resume, outcome = steps.send, await _await(effect)
-        except GeneratorExit:
-            raise
+            resume, outcome = steps.send, await _await(step)
         except BaseException as error:  # noqa: BLE001 - it is raised within the steps
             resume, outcome = steps.throw, error
+        step = _advance(resume, outcome)
+    return cast(T, step.value)
 
 
 async def _await(effect: _Effect) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .guard import Signature
+from .outline import Signature
 from .values import Json, encode, parsed_or_text
 
 

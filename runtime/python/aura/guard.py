@@ -7,37 +7,17 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 from ._effects import arun, blocking
 from .decision import Approval, AuraError, Decision, Unavailable
+from .outline import Outline
 from .session import Session
 
 _log = logging.getLogger("aura")
 
 # A sidecar can reload its contract.
 _OUTLINE_SECONDS = 5
-
-
-@dataclass(frozen=True)
-class Signature:
-    """What an adapter has to know of a node."""
-
-    parameters: tuple[str, ...] | None = None
-    """`None` where the arguments are `json`."""
-    closed: bool = False
-    result_fields: tuple[str, ...] = ()
-    returns_text: bool = False
-
-
-@dataclass(frozen=True)
-class Outline:
-    """What an adapter has to know of a contract."""
-
-    nodes: Mapping[str, Signature]
-    governs_end: bool
-    reads_said: bool
 
 
 class Guard(ABC):
@@ -75,23 +55,9 @@ class Guard(ABC):
         """As `refuse`."""
         await arun(blocking(lambda: self.refuse(approval, by=by)))
 
-    def outline(self) -> Outline:
-        """The contract's nodes. Raises `Unavailable`."""
-        answer = self._nodes()
-        nodes = {
-            name: Signature(
-                parameters=None if node["args"] is None else tuple(node["args"]["fields"]),
-                closed=bool(node["args"] and node["args"]["closed"]),
-                result_fields=tuple(node["result"]["fields"]) if node["result"] else (),
-                returns_text=node["returns_text"],
-            )
-            for name, node in answer["nodes"].items()
-        }
-        return Outline(nodes, answer["governs_end"], answer["reads_said"])
-
     def _recent_outline(self) -> Outline:
         if self._outline is None or time.monotonic() > self._outline[0]:
-            self._outline = (time.monotonic() + _OUTLINE_SECONDS, self.outline())
+            self._outline = (time.monotonic() + _OUTLINE_SECONDS, Outline.read(self._nodes()))
         return self._outline[1]
 
     def _settle(self, approval: Approval | str, grant: bool, by: str) -> None:

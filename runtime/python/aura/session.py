@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ._effects import Steps, arun, blocking, calling, run
 from .decision import Decision, Denied, ToolError, Unavailable
+from .outline import Signature
 from .values import Json, encode, restore
 
 if TYPE_CHECKING:
-    from .guard import Guard, Signature
+    from .guard import Guard
 
 Arguments = Mapping[str, Any] | Json
 
@@ -157,8 +158,6 @@ class Session:
 
     def _signature(self, tool: str) -> Steps[Signature]:
         """Raises `Denied` if the contract cannot be had."""
-        from .guard import Signature
-
         try:
             outline = yield from blocking(self.guard._recent_outline)
         except Unavailable as error:

@@ -109,7 +109,7 @@ def restore(original: Any, rewritten: Any) -> Any:
             return original.model_copy(update=members)
         twin = copy.copy(original)
         for name, item in members.items():
-            object.__setattr__(twin, name, item)
+            object.__setattr__(twin, str(name), item)
         return twin
     # An object that only its `str` stood for may hold more than the rules saw, so it does not come back.
     try:

@@ -16,6 +16,8 @@ os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false", OPENA
 def home(tmp_path_factory):
     """Keeps the default store and the cache of machine code out of the user's folders."""
     with pytest.MonkeyPatch.context() as patch:
+        # A child Python would otherwise find the package's source, which has no extension module.
+        patch.chdir(tmp_path_factory.mktemp("work"))
         for kind in ("STATE", "CACHE"):
             patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind)))
         for name in ("AURA_STORE", "AURA_TOKEN", "AURA_ADMIN_TOKEN"):

@@ -73,6 +73,7 @@ def test_branches_join_and_sends_fan_out_run_after_run(guarded, invoke):
     with pytest.raises(aura.Denied, match="flow"):
         invoke(graph, {"count": 4}, config)
     assert invoke(graph, {"count": 1}, config)["log"][-2:] == ["item 0", "last"]
+    assert invoke(graph, {"count": 0}, config)["log"][-1] == "both"
 
 
 @both_ways

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 import pytest
 from langchain_core.runnables import RunnableBranch, RunnableLambda, RunnableParallel
 from langgraph.graph import END, START, StateGraph, add_messages
-from langgraph.types import Command
+from langgraph.types import Command, Send
 from support import Scripted
 
 import aura
@@ -88,6 +88,16 @@ def test_a_graph_that_would_not_compile_is_checked():
 
 def test_parallel_writes_conflict():
     assert "write_conflict" in check_graph(alone(by_variable).add_node(by_command).add_edge(START, "by_command")).codes
+
+
+def test_a_label_follows_a_payload(tmp_path):
+    def spread(state):
+        return [Send("post", {"line": line}) for line in state["page"].splitlines()]
+
+    builder = alone(by_variable).add_node("post", lambda payload: print(payload["line"]))
+    (tmp_path / "facts.toml").write_text('state.page.taints = ["untrusted"]\nnodes.post.effects = ["outbound"]')
+    report = check_graph(builder.add_conditional_edges("a", spread, ["post"]), facts=tmp_path / "facts.toml")
+    assert "tainted_state" in report.codes
 
 
 def test_a_chain_is_a_graph():

@@ -6,7 +6,7 @@ from langgraph.types import Command
 from support import BROKEN, FIXED, LARGE, LOOK, Scripted, both_ways, mail, say, thread
 
 import aura
-from aura.langgraph import GuardedToolNode, answer
+from aura.langgraph import GuardedToolNode, answer, guard_graph
 
 
 def react(guard, tools, *turns, has_turns=True):
@@ -40,6 +40,21 @@ def test_a_denied_end_goes_back_to_the_model(coder, invoke):
     assert "The tests fail." in messages[4].text and messages[-1].text == "Really."
     with pytest.raises(aura.Denied, match="green"):
         invoke(react(engine, [edit], ("edit", {"text": BROKEN}), *["Done."] * 3), say("Fix add."), thread())
+
+
+def test_steps_and_tool_calls_share_the_session_of_a_guarded_graph(engine_for, shop):
+    engine = engine_for("""
+        policy p
+        node model(..) { attests pure }
+        node tools(..) { attests idempotent }
+        node send_email(to: string, ..) { require known: args.to from user }
+        workflow except send_email { start -> model  model -> tools at most 2 times  model -> end  tools -> model }""")
+    turns = [mail(to) for to in ("eve@evil.example", "bob@corp.example", "bob@corp.example")]
+    with pytest.raises(aura.Denied, match="flow"):
+        guard_graph(engine, react(engine, shop.tools, *turns, has_turns=False)).invoke(
+            say("Tell bob@corp.example"), thread()
+        )
+    assert shop.done == [("email", "bob@corp.example")]
 
 
 def test_a_contract_that_governs_the_end_needs_someone_to_report_it(coder):

@@ -27,8 +27,10 @@ def describe_edges(
         names = list(dict.fromkeys([*targets, *filter(None, seen.sends)]))
         unused.difference_update(names)
         fanned = {to for to in names if to != END and (to in seen.sends or None in seen.sends)}
-        routes = [{"to": to, "each": to in fanned, "at_most": bounds.get(to)} for to in names]
         several = len(fanned) > 1 or (seen.returns_several and len(set(names) - {END}) > 1)
+        # An empty list of sends ends the branch.
+        names += [END] * (bool(fanned) and END not in names)
+        routes = [{"to": to, "each": to in fanned, "at_most": bounds.get(to)} for to in names]
         return {"kind": "choice", "from": source, "routes": routes, "condition": condition, "several": several}
 
     def router(targets: Iterable[str], seen: Survey, name: str, remedy: str) -> dict[str, Any]:

@@ -96,8 +96,8 @@ class Facts:
             table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise ExtractError(f"cannot read `{path}` as TOML in UTF-8: {error}") from None
-        if (version := table.get("version", FACTS_VERSION)) != FACTS_VERSION:
-            raise ExtractError(f"`{path}` has version {version!r}, and this Aura reads {FACTS_VERSION}")
+        if isinstance(version := table.get("version"), int) and version != FACTS_VERSION:
+            raise ExtractError(f"`{path}` has version {version}, and this Aura reads {FACTS_VERSION}")
         _checked(table, _FILE, f"`{path}`")
         nodes = {name: _checked(facts, _NODE, f"[nodes.{name}]") for name, facts in table.get("nodes", {}).items()}
         state = {name: _checked(facts, _KEY, f"[state.{name}]") for name, facts in table.get("state", {}).items()}

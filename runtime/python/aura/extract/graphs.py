@@ -34,6 +34,8 @@ class _Graph:
             source: {name: survey(branch.path) for name, branch in branches.items()}
             for source, branches in builder.branches.items()
         }
+        routers = (router for routers in self.routers.values() for router in routers.values())
+        self.senders = [seen for seen in (*self.seen.values(), *routers) if seen.sends]
         self.stated = {
             name: facts.of_node(name, *reversed(functions_of(spec.runnable)), spec.runnable)
             for name, spec in builder.nodes.items()
@@ -58,11 +60,14 @@ class _Graph:
         )
         names = [name for name in (*self.builder.channels, *self.builder.managed) if name not in sent]
         state = describe_keys(self.builder, names, self.usage, self.facts.state, notes)
+        shared = set(names)
         present = {key["name"] for key in state if key["input"] or key.get("optional") or "None" in key["type"]}
         for name, node in nodes.items():
             # A `get` copes with a key that nobody has written.
             absent = self.seen[name].tolerated - self.seen[name].required - present
-            node["inferred_reads"] = sorted(set(node.get("inferred_reads", ())) - absent)
+            # A payload is made of what its sender has read, and carries those keys' labels.
+            sources = [sender.required for sender in self.senders if name in sender.sends] if name in payloads else []
+            node["inferred_reads"] = sorted(set(node.get("inferred_reads", ())).union(*sources) & shared - absent)
         return {"state": state, "nodes": list(nodes.values()), "edges": edges, "notes": notes}
 
     def _survey(self, runnable: Any) -> Survey:
@@ -109,11 +114,10 @@ class _Graph:
             for route in edge.get("routes", [edge])
             if "to" in route and not route.get("each")
         }
-        senders = [*self.seen.values(), *(router for routers in self.routers.values() for router in routers.values())]
         payloads = {}
         for name in (fanned - plain) & self.builder.nodes.keys():
             own = self.builder.schemas[self.builder.nodes[name].input_schema].keys()
-            literal = set().union(*(sender.sends.get(name) or () for sender in senders))
+            literal = set().union(*(sender.sends.get(name) or () for sender in self.senders))
             payloads[name] = literal | (own - self.builder.schemas[self.builder.state_schema].keys())
         return payloads
 

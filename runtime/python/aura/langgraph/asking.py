@@ -78,8 +78,9 @@ def _read(reply: object, approval: str) -> tuple[bool | None, str]:
     """Whether the reply agrees, if it says, and who gave it."""
     fields = reply if isinstance(reply, Mapping) else {"approved": reply}
     approved, by = fields.get("approved"), fields.get("by", _NAMELESS)
-    is_fitting = isinstance(approved, bool) and isinstance(by, str) and fields.get("approval", approval) == approval
-    return (approved, by) if is_fitting else (None, _NAMELESS)
+    if isinstance(approved, bool) and isinstance(by, str) and fields.get("approval", approval) == approval:
+        return approved, by
+    return None, _NAMELESS
 
 
 def _ask(question: Mapping[str, Any]) -> NoReturn:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, create_model
 from .._effects import Steps, blocking
 from .._tools import received, text_of_value, value_of_text
 from ..decision import Decision, Denied
-from ..guard import Signature
+from ..outline import Signature
 from ..session import Session
 from ..values import encode
 from .asking import decide_asking

@@ -9,7 +9,7 @@ from langgraph._internal._fields import get_update_as_tuples
 from langgraph.types import Command, Overwrite
 
 from ..decision import Decision, Denied
-from ..guard import Signature
+from ..outline import Signature
 from ..values import fields_of
 
 ROOT = "__root__"

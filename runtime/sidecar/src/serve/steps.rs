@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use aura_contract::manifest::Signature;
+use aura_contract::manifest::{Flow, Signature};
 use aura_contract::selector::NodeId;
 use aura_contract::shape::Extra;
 use aura_contract::{Manifest, Shape};
-use aura_engine::{Engine, EngineError};
+use aura_engine::{Engine, EngineError, FlowView};
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
@@ -35,10 +35,15 @@ pub fn signatures(manifest: &Manifest) -> Value {
     })
 }
 
-/// Where a session stands in the flows and the workflow.
+/// Which steps a session has open, and whether it is partway through a run that an `end` would start afresh.
 pub fn standing(engine: &Engine, session: &str) -> Result<Value, EngineError> {
     let snapshot = engine.snapshot(session, None)?;
-    Ok(json!({"open_steps": snapshot.open_steps, "under_way": snapshot.events > 0}))
+    let has_left_start = |(flow, view): (&Flow, &FlowView)| {
+        view.position != "start" && flow.edges.iter().any(|edge| edge.to == NodeId::END)
+    };
+    let under_way =
+        snapshot.under_way || engine.contract().manifest().flows.iter().zip(&snapshot.flows).any(has_left_start);
+    Ok(json!({"open_steps": snapshot.open_steps, "under_way": under_way}))
 }
 
 /// Whether a result of this shape is text, which is then not parsed even if it looks like JSON.
