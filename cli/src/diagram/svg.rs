@@ -10,8 +10,10 @@ use layout::topo::layout::VisualGraph;
 
 use super::{Diagram, Edge, MARKED, Node};
 
-/// The layout takes time that grows with the cube of this, and nobody could read more.
-const MAX_PARTS: usize = 300;
+/// Nobody could read more boxes and arrows, and the layout slows down steeply.
+const MAX_PARTS: usize = 200;
+/// With more arrows than these, the search for fewer crossings would take most of the time.
+const MAX_UNTANGLED: usize = 40;
 
 /// In pixels. The font is of fixed width, so that the size of a text is known.
 const FONT_SIZE: f64 = 13.;
@@ -69,7 +71,7 @@ fn draw(diagram: &Diagram) -> Canvas<'_> {
     }
     let (low, high) = (Point::splat(f64::MAX), Point::splat(f64::MIN));
     let mut canvas = Canvas { edges: &diagram.edges, elements: String::new(), low, high };
-    graph.do_it(false, false, false, &mut canvas);
+    graph.do_it(false, diagram.edges.len() > MAX_UNTANGLED, false, &mut canvas);
 
     for (node, handle) in diagram.nodes.iter().zip(boxes) {
         let ((_, fill, border), (corner, far)) = (node.style.look(), graph.pos(handle).bbox(false));

@@ -160,6 +160,7 @@ fn nothing_is_overwritten_and_a_refusal_writes_nothing() {
     }
     for (file, contents, cause) in [
         ("a.json", "", "it is empty"),
+        ("a.json", "[{\"type\": \"end\"}]", "one event to a line"),
         ("a.json", "{\"tools\": []}", "it has no tools"),
         ("a.json", "{\"tools\": [\n{\"name\": }]}", "line 2"),
         ("a.json", "[{\"name\": \"end\"}]", "no node can have this name"),

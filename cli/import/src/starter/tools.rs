@@ -17,8 +17,8 @@ use super::recorded;
 const TAKEN: [&str; 6] = ["end", "start", "*", "resources/read", "prompts/get", "sampling/createMessage"];
 const MAX_NAME_BYTES: usize = 200;
 const MAX_CAUSE_LENGTH: usize = 300;
-/// No model can use more, and checking a policy for them all would take minutes.
-const MAX_TOOLS: usize = 2000;
+/// With many more, the prover runs out of budget on the policy's own properties.
+const MAX_TOOLS: usize = 500;
 
 /// Tools, sorted into those that get a node and those that cannot.
 #[derive(Default)]
@@ -84,7 +84,7 @@ impl Toolset {
     ) -> Result<()> {
         ensure!(
             self.tools.len() + self.left_out.len() < MAX_TOOLS,
-            "a starting policy can have at most {MAX_TOOLS} tools"
+            "a starting policy can have at most {MAX_TOOLS} tools: list those that the agent needs"
         );
         let spelling = spelling(name).filter(|_| !TAKEN.iter().any(|taken| taken.eq_ignore_ascii_case(name)));
         match (spelling, signature) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use aura_contract::json;
+use aura_contract::trace::Step;
 use aura_driver::files;
 use aura_driver::suite::{self, Trace};
 use aura_import::starter::{self, AGENTS, Toolset};
@@ -78,6 +79,9 @@ impl Source {
         if suite::steps(first_line).is_ok() || !is_document && files::has_extension(path, "jsonl") {
             return Toolset::recorded(suite::steps(text)?.iter().map(|(_, step)| step)).map(Self::Declared);
         }
+        let first_element = json::elements(text).ok().and_then(|elements| elements.first().copied());
+        let is_event = first_element.is_some_and(|element| Step::parse(element).is_ok());
+        ensure!(!is_event, "it is an array of events, and a trace has one event to a line");
         let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
         let (text, file) =
             starter::tool_list(text, &name).map_or_else(|| (text.into(), Some(path.into())), |it| (it, None));
