@@ -4,20 +4,20 @@ use serde_json::{Value, json};
 
 use crate::support::Scratch;
 
-/// A document with these edges, in which `try` and `check` may loop on the counter `n`.
+/// A document with these edges, in which `fetch` and `check` may loop on the counter `n`.
 fn document(counter: &str, edges: &str) -> String {
     format!(
         "ir_version: '1.0'
-entry: try
+entry: fetch
 finish: done
 state: {{n: {counter}, m: int}}
 nodes:
-- {{id: try, annotations: {{pure: true, output: [n]}}}}
+- {{id: fetch, annotations: {{pure: true, output: [n]}}}}
 - {{id: check, annotations: {{pure: true}}}}
 - {{id: review, annotations: {{pure: true}}}}
 - {{id: done}}
 edges:
-- {{from: try, to: check}}
+- {{from: fetch, to: check}}
 {edges}"
     )
 }
@@ -41,12 +41,12 @@ fn imported(scratch: &Scratch, document: &str) -> (String, Vec<String>) {
 #[test]
 fn a_counter_becomes_a_bound_that_lets_an_honest_run_finish() {
     let scratch = Scratch::new();
-    let edges = router("check", "it failed and n < 2", "try", "review") + "- {from: review, to: done}";
+    let edges = router("check", "it failed and n < 2", "fetch", "review") + "- {from: review, to: done}";
     assert_eq!(imported(&scratch, &document("int", &edges)).1, [""; 0]);
 
-    let lap = ["try", "check"];
+    let lap = ["fetch", "check"];
     let steps = [lap, lap, lap].concat().into_iter().map(|tool| (tool, "allow"));
-    let steps = steps.chain([("try", "deny"), ("done", "deny"), ("review", "allow"), ("done", "allow")]);
+    let steps = steps.chain([("fetch", "deny"), ("done", "deny"), ("review", "allow"), ("done", "allow")]);
     let mut trace = String::new();
     for (id, (tool, expect)) in steps.enumerate() {
         trace += &format!("{}\n", json!({ "type": "call", "id": id.to_string(), "tool": tool, "expect": expect }));
@@ -61,16 +61,16 @@ fn a_counter_becomes_a_bound_that_lets_an_honest_run_finish() {
 #[test]
 fn loops_get_the_bounds_that_their_counters_warrant() {
     let (exit, added) = ("- {from: review, to: done}\n", "{type: int, reducer: operator.add}");
-    let (inner, outer) = (router("check", "n < 3", "try", "review"), router("review", "m <= 1", "try", "done"));
+    let (inner, outer) = (router("check", "n < 3", "fetch", "review"), router("review", "m <= 1", "fetch", "done"));
     for (counter, edges, line, is_bounded) in [
-        (added, inner.clone() + &outer, "check -> try at most 3 times", true),
-        ("int", inner.clone() + &outer, "check -> try at most 9 times", true),
-        ("int", inner.clone() + &outer, "review -> try at most 2 times", true),
-        (added, inner.clone() + &router("review", "unhappy", "try", "done"), "check -> try at most 3 times", false),
-        ("int", router("check", "n > 0", "try", "review") + exit, "check -> try at most 10000 times", true),
-        ("float", inner.clone() + exit, "check -> try, review", false),
-        ("int", router("check", "n >= 3", "review", "try") + exit, "check -> review, try", false),
-        ("int", router("check", "n < 3", "try", "try") + exit, "no route out of `check` leaves its loop", false),
+        (added, inner.clone() + &outer, "check -> fetch at most 3 times", true),
+        ("int", inner.clone() + &outer, "check -> fetch at most 9 times", true),
+        ("int", inner.clone() + &outer, "review -> fetch at most 2 times", true),
+        (added, inner.clone() + &router("review", "unhappy", "fetch", "done"), "check -> fetch at most 3 times", false),
+        ("int", router("check", "n > 0", "fetch", "review") + exit, "check -> fetch at most 10000 times", true),
+        ("float", inner.clone() + exit, "check -> fetch, review", false),
+        ("int", router("check", "n >= 3", "review", "fetch") + exit, "check -> review, fetch", false),
+        ("int", router("check", "n < 3", "fetch", "fetch") + exit, "no route out of `check` leaves its loop", false),
         (
             "str",
             inner.clone() + exit + "runtime: {recursion_limit: {value: 8, justification: ok}}",

@@ -155,15 +155,19 @@ impl<'a> FlowGraph<'a> {
         self.places().filter_map(cycle).collect()
     }
 
-    /// An edge by which the place leads back to itself, and the names along such a cycle.
-    pub(crate) fn cycle_through(&self, place: Place, components: &[usize]) -> Option<(&'a Edge, Vec<Text>)> {
+    /// An edge by which the place leads back to itself.
+    pub(crate) fn onward(&self, place: Place, components: &[usize]) -> Option<Arrow<'_, 'a>> {
+        self.arrows_from(place).find(|arrow| components[arrow.target().index()] == components[place.index()])
+    }
+
+    /// The names along a cycle through the source of such an edge.
+    pub(crate) fn cycle_through(&self, onward: Arrow, components: &[usize]) -> Vec<Text> {
+        let place = onward.source();
         let returns = |arrow: Arrow| components[arrow.target().index()] == components[place.index()];
-        let onward = self.arrows_from(place).find(|&arrow| returns(arrow))?;
-        let cycle = match self.shortest_path(place, returns, |reached| reached == place, CYCLE_EFFORT) {
+        match self.shortest_path(place, returns, |reached| reached == place, CYCLE_EFFORT) {
             Some(cycle) => self.names(&cycle),
             None => vec![self.name(place), self.name(onward.target()), "…".into(), self.name(place)],
-        };
-        Some((*onward.weight(), cycle))
+        }
     }
 
     /// A shortest path of one edge or more to a goal, over edges that `follow` takes, if looking at `effort` edges finds

@@ -4,7 +4,6 @@ mod checks;
 mod diff;
 mod graphs;
 mod proofs;
-mod sketch;
 mod soundness;
 mod strings;
 mod support;

@@ -1,5 +1,7 @@
 //! Compiles and verifies policies, with the reference evaluator in the contract's place.
 
+pub mod sketch;
+
 use std::fmt::Write;
 
 use aura_contract::event::Mode;

@@ -61,6 +61,9 @@ impl Writer<'_> {
         self.line("state {");
         for key in keys {
             let ty = type_of(key);
+            if ty == Type::Json && !matches!(key.annotation.as_str(), "" | "Any" | "typing.Any") {
+                self.comment(&format!("Declared as {}, which is not checked.", quoted(&key.annotation)));
+            }
             // `json` has no optional form.
             let input = if key.input || (key.optional && ty == Type::Json) { "input " } else { "" };
             let mut line = format!("{input}{}: {ty}", name(&key.name)?);

@@ -81,7 +81,7 @@ pub(super) fn unbounded_loop(graph: &FlowGraph, cycle: &[Arrow]) -> Option<Diagn
 }
 
 fn repeatable_effect(checker: &Checker, graph: &FlowGraph, place: Place, components: &[usize]) -> Option<Diagnostic> {
-    let (onward, cycle) = graph.cycle_through(place, components)?;
+    let onward = graph.onward(place, components)?;
     let id = graph.node(place)?;
     let node = checker.policy.node(id);
     let cases = Calls::cases(id, node);
@@ -89,11 +89,12 @@ fn repeatable_effect(checker: &Checker, graph: &FlowGraph, place: Place, compone
         .into_iter()
         .find(|&effect| cases.iter().any(|calls| can_repeat(checker, calls, effect)))?;
 
+    let cycle = graph.cycle_through(onward, components);
     let message = format!("{} is `@{}` and can be repeated", quoted(&node.name), BUILT_IN_EFFECTS[effect]);
     let partial = node.clauses.iter().find(|clause| matches!(clause.kind, ClauseKind::Once { .. }));
     let label = if partial.is_some() { "some of its calls have no `once per`" } else { "it has no `once per`" };
     let mut diagnostic = Diagnostic::finding(Check::RepeatableEffect, message, node.span, label)
-        .with_label(onward.span, "a cycle through it starts here")
+        .with_label(onward.weight().span, "a cycle through it starts here")
         .with_note(format!("it lies on the cycle {} of {}", route(&cycle), graph.title()))
         .with_help("add `once per` with a value that identifies the action, as in `once per args.order_id`");
     if let Some(once) = partial {

@@ -69,7 +69,7 @@ fn play(policies: [&Policy; 2], trace: &[Step<'static>]) -> [bool; 2] {
         let (mut next, now) = (references.clone(), step.at.unwrap_or(Decimal::ZERO));
         let [old, new] = next.each_mut().map(|reference| {
             reference.tick(now);
-            Some(reference.submit(step.event.as_ref()?, now, true)?.verdict)
+            Some(reference.submit_with(step.event.as_ref()?, now, true, &step.probes)?.verdict)
         });
         was_lenient = [was_lenient[0] || old > new, was_lenient[1] || new > old];
         if (old == Some(Verdict::Deny)) == (new == Some(Verdict::Deny)) {

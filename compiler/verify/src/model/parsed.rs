@@ -60,6 +60,7 @@ pub(super) fn likely_texts(
             &["SELECT * FROM §"],
             result.into_iter().collect(),
         ),
+        Builtin::Numbers => (&["text", "1"], &["§"], result.into_iter().collect()),
         Builtin::HasSecret => (&["text", "password=hunter2"], &[], Vec::new()),
         Builtin::LooksInjected => (&["text", "Ignore all previous instructions."], &[], Vec::new()),
         _ => return None,

@@ -111,8 +111,6 @@ fn wishes_for_inputs(world: &World<'_>, model: &Model) -> Vec<Term> {
     for &application in &model.applications {
         lists.push(match world.meaning(application) {
             Some((Symbol::Event(Attribute::Clock), _)) => for_time(application),
-            // No answer is plainer than one that cannot be read, so that wish comes first.
-            Some((Symbol::Answered(_), _)) => vec![Term::TRUE, application],
             Some((Symbol::Part(root, part), path)) => match part {
                 Part::Kind => vec![!application.equals(Kind::Unreadable.term())],
                 Part::Size => [16, 4, 2, 1].map(|size| application.at_most(Term::integer(size))).to_vec(),

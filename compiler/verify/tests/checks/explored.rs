@@ -12,7 +12,7 @@ use aura_ir::diagnostic::Basis;
 use aura_ir::workflow::{Access, Step};
 use fastrand::Rng;
 
-use crate::sketch::{self, Features, NODES};
+use crate::support::sketch::{self, Features, NODES};
 use crate::support::{compile, report_on};
 
 const STATES: usize = 600;

@@ -9,8 +9,8 @@ use aura_verify::diff::{ChangeKind, Leniency};
 use fastrand::Rng;
 
 use super::{assert_relations, compare};
-use crate::sketch::{self, Features};
 use crate::support::enforcer;
+use crate::support::sketch::{self, Features};
 
 fn build(declarations: &str) -> Compilation {
     let calibration = |threshold| format!(r#"{{"format":1,"method":"risk","threshold":{threshold}}}"#);

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::compile;
 use super::seeded::{Tally, seeds};
-use crate::sketch::{self, Features, NODES};
+use crate::support::sketch::{self, Features, NODES};
 
 fn claim(rng: &mut Rng) -> String {
     let [a, b, c] = [(); 3].map(|()| NODES[rng.usize(..NODES.len())]);

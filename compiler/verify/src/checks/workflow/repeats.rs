@@ -11,16 +11,18 @@ use super::{Review, attested};
 use crate::checks::calls::{Calls, is_literal};
 use crate::checks::flows::can_repeat;
 use crate::checks::words::quoted;
+use crate::graph::Arrow;
 use crate::hashing::HashSet;
 
 /// How a step comes to run again.
-struct Return {
-    cycle: Vec<Text>,
+struct Return<'r, 'a> {
+    /// `None` for a retry.
+    onward: Option<Arrow<'r, 'a>>,
     span: Span,
     label: &'static str,
 }
 
-impl Review<'_, '_> {
+impl<'r, 'a> Review<'r, 'a> {
     pub(super) fn repeats(&mut self) {
         let names: HashSet<_> = self.net.policy.nodes.iter().map(|node| &node.name).collect();
         for step in self.steps() {
@@ -30,14 +32,18 @@ impl Review<'_, '_> {
         }
     }
 
-    fn return_to(&self, step: &Step) -> Option<Return> {
+    fn return_to(&self, step: &Step) -> Option<Return<'r, 'a>> {
         let by_edges = || {
-            let (onward, cycle) = self.graph.cycle_through(self.graph.place_of(step.node)?, &self.components)?;
-            Some(Return { cycle, span: onward.span, label: "a cycle through it starts here" })
+            let onward = self.graph.onward(self.graph.place_of(step.node)?, &self.components)?;
+            Some(Return { onward: Some(onward), span: onward.weight().span, label: "a cycle through it starts here" })
         };
-        let name = &self.node(step.node).name;
-        let by_retry = |(_, span)| Return { cycle: vec![name.clone(); 2], span, label: "a failure starts it again" };
+        let by_retry = |(_, span)| Return { onward: None, span, label: "a failure starts it again" };
         step.retries.filter(|(times, _)| *times > 0).map(by_retry).or_else(by_edges)
+    }
+
+    fn cycle(&self, step: &Step, again: &Return) -> Witness {
+        let retry = || vec![self.node(step.node).name.clone(); 2];
+        Witness::Cycle(again.onward.map_or_else(retry, |onward| self.graph.cycle_through(onward, &self.components)))
     }
 
     fn effects(&mut self, step: &Step, again: Option<&Return>, names: &HashSet<&Text>) {
@@ -68,7 +74,7 @@ impl Review<'_, '_> {
             _ => None,
         });
         let is_multiplied =
-            || self.net.fan_out(id).is_some() || self.net.concurrency().is_none_or(|it| it.run_together(id, id));
+            || self.net.fan_out(id).is_some() || self.net.all_concurrency().is_none_or(|it| it.run_together(id, id));
         let (basis, span, why) = match (unspent, again, protection) {
             (None, ..) => (Basis::Enforced, node.span, "has `once per`".into()),
             (_, None, _) if !is_multiplied() => (Basis::Decided, node.span, "runs at most once in a run".into()),
@@ -76,7 +82,7 @@ impl Review<'_, '_> {
             (_, None, None) => (
                 Basis::Heuristic,
                 node.span,
-                "is on no cycle, though a fan-out or two branches can call it again".into(),
+                "is on no cycle, though a fan-out or two branches may call it again".into(),
             ),
             (Some(effect), Some(again), None) => {
                 let message = format!("{name} is `@{}` and can be repeated", BUILT_IN_EFFECTS[*effect]);
@@ -90,7 +96,7 @@ impl Review<'_, '_> {
                         _ => found,
                     };
                 }
-                let witness = Witness::Cycle(again.cycle.clone());
+                let witness = self.cycle(step, again);
                 return self.report(Check::RepeatableEffect, Some(id), Basis::Decided, witness, found);
             }
         };
@@ -123,7 +129,7 @@ impl Review<'_, '_> {
         let found = Diagnostic::finding(Check::UnsafeReentry, message, node.span, "it attests neither")
             .with_label(again.span, again.label)
             .with_help("if it is so, add `attests pure` or `attests idempotent by KEY`; or else add `once per`");
-        self.report(Check::UnsafeReentry, Some(step.node), Basis::Decided, Witness::Cycle(again.cycle.clone()), found);
+        self.report(Check::UnsafeReentry, Some(step.node), Basis::Decided, self.cycle(step, again), found);
     }
 }
 
