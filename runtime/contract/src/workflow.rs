@@ -4,6 +4,7 @@
 //! each choice for that outcome, and a later call starts by taking an offer along one of the choice's edges. So steps
 //! can run in parallel, and still no call starts that an earlier one did not lead to.
 
+mod course;
 mod marking;
 
 use std::collections::BTreeMap;
@@ -93,7 +94,7 @@ impl Machine {
             target.incoming.push(index);
             target.is_fanned_out |= edge.fans_out;
         }
-        // A call does not say which edge it came by. An offer with no other use goes first, which leaves the most open.
+        // Of the guarded edges, a call takes the first that holds. One whose offer has no other use leaves the most open.
         let alternatives = |edge: &u32| needs[*edge as usize].iter().map(|at| choices[*at as usize].edges.len()).max();
         steps.values_mut().for_each(|links| links.incoming.sort_by_key(alternatives));
         Self { workflow, steps, choices, needs }

@@ -1,42 +1,33 @@
 //! How far one run of a workflow has come.
+//!
+//! A call does not say which edge it came by. After `a -> c, d` and `b -> c, e`, a call of `c` leaves either `d` or `e`
+//! open, and only a later call shows which. So a marking keeps each course that the run can have taken, and a call goes
+//! ahead if one of them allows it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::iter::once;
 
 use serde::{Deserialize, Serialize};
 
 use super::Machine;
+use super::course::{Course, Way};
 use crate::selector::NodeId;
 
+/// A call costs this many times its own edges at worst. To forget a course can only deny, never allow.
+const MAX_COURSES: usize = 64;
+
 /// The state of a run. The default is a run that has not begun.
-///
-/// A call's *depth* is the length of the chain of calls that led to it. It is always 0 if the workflow has no limit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marking {
     has_begun: bool,
-    /// The choices out of `start` that have been made.
-    entered: BTreeSet<u32>,
-    /// By choice, oldest first: a depth, and how many offers have it.
-    offers: BTreeMap<u32, VecDeque<(u32, u32)>>,
-    /// How often each bounded edge has been taken.
-    uses: BTreeMap<u32, u32>,
-    /// The edges that are fanning out, with the depth of their calls.
-    spreading: BTreeMap<u32, u32>,
-    active: BTreeMap<NodeId, Activity>,
-}
-
-/// A step that has a call running, or a failure that nothing has followed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Activity {
-    running: u32,
-    failed: u32,
-    retries: u32,
-    depth: u32,
+    first: Course,
+    /// Those that parted from the first most recently come first.
+    others: Vec<Course>,
 }
 
 /// How a workflow takes a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passage {
-    /// By the edge at this position.
+    /// By the edge at this position, or by any other that is open and has no guard.
     Edge(u32),
     /// By none: it is a retry, or an `end` that needs no edge.
     Excused,
@@ -60,45 +51,15 @@ pub enum Obstacle {
 impl Machine {
     /// What keeps a call from taking the edge at that position, if anything does.
     pub fn obstacle(&self, marking: &Marking, position: u32) -> Option<Obstacle> {
-        let Some(edge) = self.workflow.edges.get(position as usize) else { return Some(Obstacle::NoOffer(None)) };
-        let depth = match (self.offered(marking, position), marking.spreading.get(&position)) {
-            (Ok(depth), _) | (Err(_), Some(&depth)) => depth,
-            (Err(obstacle), None) => return Some(obstacle),
-        };
-        if edge.at_most.is_some_and(|bound| marking.uses(position) >= bound) {
-            Some(Obstacle::Bound)
-        } else if edge.to == NodeId::END {
-            marking.running().map(Obstacle::Running)
-        } else {
-            self.workflow.max_steps.filter(|limit| depth > *limit).map(|_| Obstacle::Limit)
-        }
-    }
-
-    /// The depth of a call that takes the offers behind the edge.
-    fn offered(&self, marking: &Marking, edge: u32) -> Result<u32, Obstacle> {
-        let mut deepest = 0;
-        for choice in &self.needs[edge as usize] {
-            let source = self.choices[*choice as usize].source;
-            let running = source.filter(|source| marking.active.get(source).is_some_and(|step| step.running > 0));
-            let depth = match source {
-                None => (!marking.entered.contains(choice)).then_some(0),
-                // What follows a fan-out waits for all of it.
-                Some(source) if running.is_some() && self.is_fanned_out(source) => None,
-                Some(_) => marking.offers.get(choice).and_then(VecDeque::front).map(|(depth, _)| *depth),
-            };
-            deepest = deepest.max(depth.ok_or(running.map_or(Obstacle::NoOffer(source), Obstacle::Running))?);
-        }
-        Ok(if self.workflow.max_steps.is_some() { deepest.saturating_add(1) } else { 0 })
+        marking.courses().flat_map(|course| course.ways(self, position)).map(Result::err).min().flatten()
     }
 
     /// Whether a call needs no edge: it retries a failure, or ends a run that has not begun or cannot go on.
     pub fn excuses(&self, marking: &Marking, node: NodeId) -> bool {
         if node != NodeId::END {
-            return marking.active.get(&node).is_some_and(|step| step.failed > 0 && step.retries > 0);
+            return marking.courses().any(|course| course.may_retry(node));
         }
-        let is_stuck =
-            |(node, step): (&NodeId, &Activity)| step.failed > 0 && self.choices_of(*node, true).count() == 0;
-        marking.running().is_none() && (!marking.has_begun || marking.active.iter().any(is_stuck))
+        marking.first.running().is_none() && (!marking.has_begun || marking.courses().any(|it| it.is_stuck(self)))
     }
 
     /// The nodes whose calls it would take now, guards aside.
@@ -112,69 +73,63 @@ impl Machine {
     /// A call of a step starts.
     pub fn start(&self, marking: &mut Marking, node: NodeId, passage: Passage) {
         marking.has_begun = true;
-        let depth = match passage {
-            Passage::Edge(edge) => self.take(marking, edge),
+        match passage {
+            Passage::Edge(edge) => self.arrive(marking, node, edge),
             Passage::Excused => {
-                self.choices_of(node, true).for_each(|choice| marking.withdraw(choice));
-                0
+                let able = Vec::from_iter(marking.courses().filter(|course| course.may_retry(node)).cloned());
+                marking.replace(able);
+                marking.courses_mut().for_each(|course| course.retry(self, node));
             }
-            Passage::Closed => 0,
-        };
-        let step = marking.active.entry(node).or_default();
-        (step.running, step.depth) = (step.running.saturating_add(1), step.depth.max(depth));
-        if passage == Passage::Excused {
-            (step.failed, step.retries) = (step.failed.saturating_sub(1), step.retries.saturating_sub(1));
-        } else {
-            step.retries = step.retries.saturating_add(self.steps.get(&node).map_or(0, |links| links.retries));
+            Passage::Closed => marking.courses_mut().for_each(|course| course.arrive(self, node, None)),
         }
-    }
-
-    /// Uses the edge, and gives the call's depth.
-    fn take(&self, marking: &mut Marking, position: u32) -> u32 {
-        let Some(edge) = self.workflow.edges.get(position as usize) else { return 0 };
-        if edge.at_most.is_some() {
-            marking.uses.insert(position, marking.uses(position).saturating_add(1));
-        }
-        let Ok(depth) = self.offered(marking, position) else {
-            return marking.spreading.get(&position).copied().unwrap_or_default();
-        };
-        for &choice in &self.needs[position as usize] {
-            let Some(source) = self.choices[choice as usize].source else {
-                marking.entered.insert(choice);
-                continue;
-            };
-            marking.withdraw(choice);
-            if self.is_fanned_out(source) {
-                self.incoming(source).iter().for_each(|edge| _ = marking.spreading.remove(edge));
-            }
-            if edge.on_failure {
-                marking.change(source, |step| step.failed = step.failed.saturating_sub(1));
-            }
-        }
-        if edge.fans_out {
-            marking.spreading.insert(position, depth);
-        }
-        depth
     }
 
     /// A call of a step finishes. One that began in an earlier run changes nothing.
     pub fn finish(&self, marking: &mut Marking, node: NodeId, succeeded: bool) {
-        let Some(depth) = marking.active.get(&node).filter(|step| step.running > 0).map(|step| step.depth) else {
-            return;
-        };
-        marking.change(node, |step| {
-            (step.running, step.failed) = (step.running - 1, step.failed.saturating_add((!succeeded).into()));
-        });
-        for choice in self.choices_of(node, !succeeded) {
-            // The calls of a fan-out lead on together, unless each can choose a way of its own.
-            let is_shared = succeeded && self.is_fanned_out(node) && self.choices[choice as usize].edges.len() == 1;
-            let offers = marking.offers.entry(choice).or_default();
-            match offers.back_mut() {
-                Some((last, _)) if is_shared => *last = depth.max(*last),
-                Some((last, count)) if *last == depth => *count = count.saturating_add(1),
-                _ => offers.push_back((depth, 1)),
+        marking.courses_mut().for_each(|course| course.finish(self, node, succeeded));
+    }
+
+    fn arrive(&self, marking: &mut Marking, node: NodeId, edge: u32) {
+        let ways = marking.courses().flat_map(|course| self.ways(course, node, edge).map(move |way| (course, way)));
+        let ways: Vec<_> = ways.collect();
+        if marking.others.is_empty() && ways.len() <= 1 {
+            let way = ways.first().map(|(_, way)| *way);
+            return marking.first.arrive(self, node, way);
+        }
+        let mut next = Vec::new();
+        for (course, way) in ways {
+            let mut course = course.clone();
+            course.arrive(self, node, Some(way));
+            if !next.contains(&course) {
+                next.push(course);
+            }
+            if next.len() == MAX_COURSES {
+                break;
             }
         }
+        marking.replace(next);
+    }
+
+    /// The ways of a call that are worth telling apart. Only `checked` is known to have a guard that holds.
+    fn ways(&self, course: &Course, node: NodeId, checked: u32) -> impl Iterator<Item = Way> + use<> {
+        let is_passable = |at: &&u32| **at == checked || self.workflow.edges[**at as usize].guard.is_none();
+        let edges = self.incoming(node).iter().filter(is_passable);
+        let mut ways: Vec<_> = edges.flat_map(|at| course.ways(self, *at)).flatten().collect();
+        let shallowest = ways.iter().map(|way| way.depth).min();
+        let is_best = |way: &&Way| node == NodeId::END || Some(way.depth) == shallowest && self.costs_nothing(way.edge);
+        if let Some(&best) = ways.iter().find(is_best) {
+            ways = vec![best];
+        }
+        ways.into_iter()
+    }
+
+    /// Whether taking the edge uses up nothing but offers that lead nowhere else.
+    fn costs_nothing(&self, position: u32) -> bool {
+        let edge = &self.workflow.edges[position as usize];
+        edge.at_most.is_none()
+            && !edge.on_failure
+            && !edge.from.iter().chain([&edge.to]).any(|node| self.is_fanned_out(*node))
+            && self.needs[position as usize].iter().all(|choice| self.choices[*choice as usize].edges.len() == 1)
     }
 }
 
@@ -184,32 +139,19 @@ impl Marking {
         self.has_begun
     }
 
-    /// How often the edge at that position has been taken, if it has a bound.
-    pub fn uses(&self, edge: u32) -> u32 {
-        self.uses.get(&edge).copied().unwrap_or_default()
+    fn courses(&self) -> impl Iterator<Item = &Course> {
+        once(&self.first).chain(&self.others)
     }
 
-    fn running(&self) -> Option<NodeId> {
-        self.active.iter().find(|(_, step)| step.running > 0).map(|(node, _)| *node)
+    fn courses_mut(&mut self) -> impl Iterator<Item = &mut Course> {
+        once(&mut self.first).chain(&mut self.others)
     }
 
-    /// Removes the choice's oldest offer.
-    fn withdraw(&mut self, choice: u32) {
-        let Some(offers) = self.offers.get_mut(&choice) else { return };
-        match offers.front_mut() {
-            Some((_, count @ 2..)) => *count -= 1,
-            _ => _ = offers.pop_front(),
-        }
-        if offers.is_empty() {
-            self.offers.remove(&choice);
-        }
-    }
-
-    fn change(&mut self, node: NodeId, change: impl FnOnce(&mut Activity)) {
-        let Some(step) = self.active.get_mut(&node) else { return };
-        change(step);
-        if step.running == 0 && step.failed == 0 {
-            self.active.remove(&node);
+    /// Keeps these courses instead, if there are any.
+    fn replace(&mut self, courses: Vec<Course>) {
+        let mut courses = courses.into_iter();
+        if let Some(first) = courses.next() {
+            (self.first, self.others) = (first, courses.collect());
         }
     }
 }
