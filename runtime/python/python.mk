@@ -1,7 +1,7 @@
 PYTHON_PACKAGE := runtime/python
 PYTHON_BIN := $(abspath $(PYTHON_PACKAGE))/.venv/bin
 PYTHON_TOOLS := $(PYTHON_PACKAGE)/.venv/installed
-MATURIN := cd $(PYTHON_PACKAGE) && $(PYTHON_BIN)/maturin build --locked --interpreter $(PYTHON_BIN)/python
+TEST_WHEELS := $(TARGET)/test-wheels
 
 .PHONY: wheel test-python lint-python
 
@@ -9,15 +9,17 @@ test: test-python
 lint: lint-python
 
 wheel: $(PYTHON_TOOLS)
-	$(MATURIN) --release --strip --target-dir $(TARGET) --out $(TARGET)/wheels
+	cd $(PYTHON_PACKAGE) && $(PYTHON_BIN)/maturin build --locked --interpreter $(PYTHON_BIN)/python \
+		--release --strip --target-dir $(TARGET) --out $(TARGET)/wheels
 
-# The tests run against an installed wheel, as users do.
+# The tests run against an installed wheel, as users do. These flags select the features that `cargo test --workspace`
+# does, so the two share one build.
 test-python: $(PYTHON_TOOLS)
-	cargo build --locked
-	rm -rf $(TARGET)/test-wheels
-	$(MATURIN) --target-dir $(TARGET) --compatibility linux --auditwheel skip --compression-level 1 --out $(TARGET)/test-wheels
-	$(PYTHON_BIN)/pip install --quiet --no-index --force-reinstall $(TARGET)/test-wheels/*.whl
-	cd $(PYTHON_PACKAGE) && AURA_BIN=$(TARGET)/debug/aura AURA_WHEELS=$(TARGET)/test-wheels $(PYTHON_BIN)/pytest --quiet
+	cargo build --workspace --locked --lib --bins --tests
+	rm -rf $(TEST_WHEELS)
+	$(PYTHON_BIN)/python $(PYTHON_PACKAGE)/tests/pack.py $(TARGET)/debug $(TEST_WHEELS)
+	$(PYTHON_BIN)/pip install --quiet --no-index --force-reinstall $(TEST_WHEELS)/*.whl
+	cd $(PYTHON_PACKAGE) && AURA_BIN=$(TARGET)/debug/aura AURA_WHEELS=$(TEST_WHEELS) $(PYTHON_BIN)/pytest --quiet
 
 # The root's `lint` runs ruff over the whole tree.
 lint-python: $(PYTHON_TOOLS)

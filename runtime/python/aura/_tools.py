@@ -10,7 +10,7 @@ from .values import Json, encode, parsed_or_text
 
 
 def received(model: type[BaseModel] | None, args: Mapping[str, Any], signature: Signature) -> Mapping[str, Any]:
-    """The arguments as a tool that validates them with `model` gets them, and the defaults that the policy names."""
+    """The arguments as a tool that validates them with `model` gets them, and the defaults that rules can read."""
     if model is None:
         return args
     try:
@@ -18,7 +18,7 @@ def received(model: type[BaseModel] | None, args: Mapping[str, Any], signature: 
         validated = model.model_validate(_copy(args))
     except Exception:  # noqa: BLE001 - the tool will fail in the same way, before it does anything
         return args
-    return {**args, **_given(validated, signature.parameters or ())}
+    return {**args, **_given(validated, signature)}
 
 
 def _copy(value: Any) -> Any:
@@ -27,18 +27,28 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
-def _given(value: Any, defaults: tuple[str, ...] = ()) -> Any:
-    """The fields that the caller set. `model_dump` would let a serializer show something else."""
+def _given(value: Any, signature: Signature) -> Any:
+    """The fields that the caller set or that rules can read. `model_dump` would let a serializer show something else."""
+
+    def inner(key: str) -> Signature:
+        return signature.within.get(key, Signature())
+
     if isinstance(value, BaseModel):
         if type(value).__pydantic_root_model__:
-            return _given(vars(value)["root"])
+            return _given(vars(value)["root"], signature)
         aliases = {name: field.validation_alias for name, field in type(value).model_fields.items()}
-        names = {name: alias if isinstance(alias, str) else name for name, alias in aliases.items()}
-        wanted = value.model_fields_set | {name for name, key in names.items() if key in defaults}
-        return {names.get(name, name): _given(item) for name, item in value if name in wanted}
+        given = {}
+        for name, item in value:
+            key = alias if isinstance(alias := aliases.get(name), str) else name
+            is_readable = item is not None if signature.parameters is None else key in signature.parameters
+            if is_readable or name in value.model_fields_set:
+                given[key] = _given(item, inner(key))
+        return given
     if isinstance(value, dict):
-        return {key: _given(item) for key, item in value.items()}
-    return [_given(item) for item in value] if isinstance(value, list | tuple) else value
+        # It is a record, or else a map of the records that the signature describes.
+        fields = signature.parameters or ()
+        return {key: _given(item, inner(key) if key in fields else signature) for key, item in value.items()}
+    return [_given(item, signature) for item in value] if isinstance(value, list | tuple) else value
 
 
 def value_of_text(text: str, signature: Signature) -> Json | str:

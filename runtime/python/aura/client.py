@@ -69,10 +69,10 @@ class Client(Guard):
         return self._request("/v1/events", self._token, event, idempotency_key)
 
     def _nodes(self) -> Mapping[str, Any]:
-        return self._request("/v1/nodes", self._token, expected="nodes")
+        return self._request("/v1/nodes", self._token)
 
     def _steps(self, session: str) -> Mapping[str, Any]:
-        return self._request(f"/v1/steps?{urlencode({'session': session})}", self._token, expected="open_steps")
+        return self._request(f"/v1/steps?{urlencode({'session': session})}", self._token)
 
     def _answer(self, approval: str, grant: bool, by: str) -> None:
         if not self._admin_token:
@@ -87,9 +87,7 @@ class Client(Guard):
             return http.client.HTTPSConnection(self._url.netloc, timeout=self._timeout, context=self._tls)
         return http.client.HTTPConnection(self._url.netloc, timeout=self._timeout)
 
-    def _request(
-        self, path: str, token: str, body: str | None = None, key: str | None = None, expected: str | None = None
-    ) -> Mapping[str, Any]:
+    def _request(self, path: str, token: str, body: str | None = None, key: str | None = None) -> Mapping[str, Any]:
         headers = {
             "Authorization": f"Bearer {token}",
             "Content-Type": "application/json",
@@ -112,7 +110,7 @@ class Client(Guard):
             answer = decode(text)
         except (ValueError, RecursionError):
             answer = None
-        if not isinstance(answer, dict) or (status == 200 and expected and expected not in answer):
+        if not isinstance(answer, dict):
             raise Unavailable(f"the answer, of status {status}, is not that of `aura serve`")
         if status != 200:
             raise Unavailable(f"the sidecar answered {status}: {answer.get('error')}")

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,11 @@ from .guard import Guard
 from .values import decode
 
 File = str | os.PathLike[str]
+
+_files: "weakref.WeakKeyDictionary[Engine, str]" = weakref.WeakKeyDictionary()
+"""The SQLite file of each open engine that has one."""
+_inherited_files: set[str] = set()
+os.register_at_fork(after_in_child=lambda: _inherited_files.update(_files.values()))
 
 
 class Engine(Guard):
@@ -37,6 +43,9 @@ class Engine(Guard):
         accept_pruned_history: bool = False,
     ) -> None:
         super().__init__()
+        # SQLite would take the parent's locks for the child's, and the parent could then delete the child's writes.
+        if (file := _file(store)) in _inherited_files:
+            raise AuraError("this store was open when the process forked: make engines only after a fork, or spawn")
         settings = [("store", store), ("probes", probes), ("hold", hold), ("deadline", deadline), ("retain", retain)]
         settings += [("approval-ttl", approval_ttl), *(("trust", key) for key in trust)]
         flags = {
@@ -56,10 +65,13 @@ class Engine(Guard):
             except RuntimeError as error:
                 raise AuraError(*error.args) from None
         self._process = os.getpid()
+        if file is not None:
+            _files[self] = file
 
     def close(self) -> None:
         """Lets go of the store. Whatever follows is denied."""
         self._service = None
+        _files.pop(self, None)
 
     def _ask(self, request: Callable[[Service], str | None]) -> Any:
         if (service := self._service) is None:
@@ -82,3 +94,11 @@ class Engine(Guard):
 
     def _answer(self, approval: str, grant: bool, by: str) -> None:
         self._ask(lambda service: service.answer(approval, grant, by))
+
+
+def _file(store: File | None) -> str | None:
+    """What tells one SQLite store from another. The default one is the empty string."""
+    address = os.fspath(store or os.environ.get("AURA_STORE", ""))
+    if address == "memory" or "://" in address:
+        return None
+    return address and os.path.realpath(address)

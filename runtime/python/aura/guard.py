@@ -6,13 +6,15 @@ import threading
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
 
 from ._effects import arun, blocking
 from .decision import Approval, AuraError, Decision, Unavailable
-from .outline import Outline
+from .outline import Outline, Standing
 from .session import Session
+
+T = TypeVar("T")
 
 _log = logging.getLogger("aura")
 
@@ -57,8 +59,12 @@ class Guard(ABC):
 
     def _recent_outline(self) -> Outline:
         if self._outline is None or time.monotonic() > self._outline[0]:
-            self._outline = (time.monotonic() + _OUTLINE_SECONDS, Outline.read(self._nodes()))
+            self._outline = (time.monotonic() + _OUTLINE_SECONDS, _read(Outline.read, self._nodes()))
         return self._outline[1]
+
+    def _standing(self, session: str) -> Standing:
+        self._flush(session)
+        return _read(Standing.read, self._steps(session))
 
     def _settle(self, approval: Approval | str, grant: bool, by: str) -> None:
         if not by.strip():
@@ -90,7 +96,7 @@ class Guard(ABC):
         try:
             self._flush(session)
             is_sent = True
-            return Decision.read(self._submit(event, None))
+            return _read(Decision.read, self._submit(event, None))
         except Unavailable as error:
             if undo is not None and is_sent:
                 with self._lock:
@@ -124,3 +130,10 @@ class Guard(ABC):
 
     @abstractmethod
     def _answer(self, approval: str, grant: bool, by: str) -> None: ...
+
+
+def _read(reader: Callable[[Mapping[str, Any]], T], answer: Mapping[str, Any]) -> T:
+    try:
+        return reader(answer)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise Unavailable(f"the answer is not that of `aura serve`: {error!r}") from None

@@ -15,7 +15,7 @@ from ._effects import Steps, arun, run
 from .decision import AuraError
 from .langgraph import answer, turns
 from .langgraph.calls import guard_call
-from .langgraph.runs import Source, find_session
+from .langgraph.runs import Source, find_session, refuse_earlier_turns
 from .session import Session
 
 __all__ = ["AuraMiddleware", "answer"]
@@ -80,9 +80,7 @@ class AuraMiddleware(AgentMiddleware[_State, Any, Any]):
     def _begin(self, state: _State) -> Steps[dict[str, Any]]:
         name = None
         if find_session(self._source, get_config()) is None:
-            # A fresh session would know nothing of the labels and budgets of those turns.
-            if any(message.type in ("ai", "tool") for message in state["messages"]):
-                raise AuraError("these messages go on from earlier turns, so the run needs their `thread_id`")
+            refuse_earlier_turns(state["messages"])
             name = uuid.uuid4().hex
         yield from turns.begin(self._session({"aura_session": name}), state["messages"], self._from_user)
         return {"aura_session": name, "aura_denied_ends": 0}

@@ -87,7 +87,7 @@ class Session:
 
     def open_steps(self) -> tuple[str, ...]:
         """The steps that the flows and the workflow would take now, guards and rules aside. Raises `Unavailable`."""
-        return tuple(self._standing()["open_steps"])
+        return self.guard._standing(self.name).open_steps
 
     def run(self, tool: str, args: Mapping[str, Any], function: Callable[..., Any]) -> Any:
         """Decides the call, runs `function(**args)` and decides its result. Raises `Denied`."""
@@ -147,10 +147,6 @@ class Session:
     def _decide(self, event: str, undo: str | None = None) -> Decision:
         self._open()
         return self.guard._decide(self.name, event, undo)
-
-    def _standing(self) -> Mapping[str, Any]:
-        self.guard._flush(self.name)
-        return self.guard._steps(self.name)
 
     def _is_calling(self) -> bool:
         """Whether the running code is part of one of this session's calls, and so has no turn of its own."""

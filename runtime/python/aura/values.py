@@ -63,6 +63,9 @@ def encode(value: object, *, lenient: bool = False) -> str:
             return value.text
         case enum.Enum():
             return encode(value.value, lenient=lenient)
+        case str() if lenient and not value.isascii():
+            # Text that was cut or decoded badly can hold half a character, which JSON readers refuse.
+            return json.dumps(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
         case None | bool() | int() | str():
             return json.dumps(value)
         case float() if math.isfinite(value):

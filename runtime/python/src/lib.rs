@@ -14,6 +14,7 @@ use aura_sidecar::text::with_causes;
 use clap::Parser;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use rayon::ThreadPoolBuilder;
 use tokio::runtime::{Builder, Runtime};
 
 /// The options of `aura serve` that do not concern its listener.
@@ -54,7 +55,10 @@ impl Service {
         detached(python, || {
             let options = Options::try_parse_from(options)
                 .map_err(|error| anyhow!("{}", error.to_string().lines().next().unwrap_or_default()))?;
-            let inner = service::Service::open(ContractSource::new(options.contract, None), &options.service)?;
+            // Machine code is compiled on these threads. The global pool's would be missing in a forked child.
+            let compilers = ThreadPoolBuilder::new().build()?;
+            let source = ContractSource::new(options.contract, None);
+            let inner = compilers.install(|| service::Service::open(source, &options.service))?;
             let upkeep = Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
             {
                 let _context = upkeep.enter();

@@ -237,3 +237,11 @@ def test_an_imported_agent_runs_under_a_sidecar(serve, shop, tmp_path, unreachab
     (tmp_path / "agent.aura").write_text(policy_of(agent))
     client = aura.Client(serve(tmp_path / "agent.aura")[1], token=TOKEN)
     assert guard_graph(client, agent).invoke(say("Go."))["messages"][-1].text == "Done."
+
+
+def test_earlier_turns_do_not_pass_into_a_fresh_session(engine_for, shop):
+    agent = create_agent(Scripted(turns=[LOOK, "Read."]), shop.tools)
+    graph = guard_graph(engine_for(policy_of(agent)), agent)
+    history = graph.invoke(say("Read A1."))["messages"]
+    with pytest.raises(aura.AuraError, match="thread_id"):
+        graph.invoke({"messages": [*history, ("user", "Go on.")]})

@@ -176,3 +176,8 @@ def test_what_cannot_be_loaded_says_why(tmp_path, contract):
     ]:
         with pytest.raises(aura.AuraError, match=cause):
             aura.Engine(path, store="memory", **options)
+
+
+def test_half_a_character_in_a_result_does_not_deny_it(engine_for):
+    session = engine_for("policy p node read() -> string").session()
+    assert session.run("read", {}, lambda: "\u00e9\ud83d") == "\u00e9\ud83d"

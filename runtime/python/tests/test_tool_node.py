@@ -3,10 +3,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import tools_condition
 from langgraph.types import Command
-from support import BROKEN, FIXED, LARGE, LOOK, Scripted, both_ways, mail, say, thread
+from support import BROKEN, FIXED, LARGE, LOOK, SMALL, Scripted, both_ways, mail, say, thread
 
 import aura
 from aura.langgraph import GuardedToolNode, answer, guard_graph
+from aura.testing import policy_of
 
 
 def react(guard, tools, *turns, has_turns=True):
@@ -55,6 +56,16 @@ def test_steps_and_tool_calls_share_the_session_of_a_guarded_graph(engine_for, s
             say("Tell bob@corp.example"), thread()
         )
     assert shop.done == [("email", "bob@corp.example")]
+
+
+@both_ways
+def test_a_tool_call_asks_within_an_imported_graph(engine_for, shop, invoke):
+    policy = policy_of(react(None, shop.tools, has_turns=False)).replace("workflow {", "workflow except refund {")
+    engine = engine_for(policy + "node refund(amount: number, ..) { ask large: args.amount > 200 }")
+    graph = guard_graph(engine, react(engine, shop.tools, [SMALL, LARGE], "Done.", has_turns=False))
+    (question,) = invoke(graph, say("Refund A1."), config := thread())["__interrupt__"]
+    state = invoke(graph, Command(resume=answer(question, approved=True, by="dana")), config)
+    assert shop.done == [("refund", 80), ("refund", 500)] and state["messages"][-1].text == "Done."
 
 
 def test_a_contract_that_governs_the_end_needs_someone_to_report_it(coder):

@@ -18,8 +18,18 @@ macro_rules! sources {
 }
 
 /// It travels in the binary, so that the user's environment needs nothing of Aura's.
-const EXTRACTOR: [(&str, &str); 8] =
-    sources!["__init__.py", "chains.py", "edges.py", "facts.py", "graphs.py", "keys.py", "program.py", "source.py"];
+const EXTRACTOR: [(&str, &str); 10] = sources![
+    "__init__.py",
+    "chains.py",
+    "edges.py",
+    "facts.py",
+    "graphs.py",
+    "keys.py",
+    "pauses.py",
+    "program.py",
+    "routes.py",
+    "source.py"
+];
 const LAUNCHER: &str =
     "import sys; sys.path.append(sys.argv[1]); import aura_extract.program as p; p.main(*sys.argv[2:])";
 

@@ -12,6 +12,7 @@ from langgraph.types import RetryPolicy
 from .edges import describe_edges
 from .facts import ExtractError, Facts, node_document
 from .keys import Usage, describe_keys
+from .pauses import count_pauses
 from .source import Survey, functions_of, survey
 
 
@@ -75,8 +76,7 @@ class _Graph:
             return Survey(is_readable=True, required={runnable._messages_key}, writes={runnable._messages_key})
         if isinstance(inner := getattr(runnable, "builder", None), StateGraph):
             reads, writes = (set(inner.schemas[schema]) for schema in (inner.input_schema, inner.output_schema))
-            pauses = sum(self._survey(spec.runnable).interrupts for spec in inner.nodes.values())
-            return Survey(is_readable=True, tolerated=reads, writes=writes, interrupts=pauses)
+            return Survey(is_readable=True, tolerated=reads, writes=writes)
         return survey(runnable)
 
     def _edges(self, nodes: Mapping[str, dict[str, Any]], notes: list[str]) -> list[dict[str, Any]]:
@@ -154,11 +154,13 @@ class _Graph:
         spec, notes = self.builder.nodes[node["name"]], node["notes"]
         policies = spec.retry_policy or self.builder._node_defaults.retry_policy or ()
         policies = [policies] if isinstance(policies, RetryPolicy) else policies
-        pauses = self.seen[node["name"]].interrupts
+        pauses = count_pauses(spec.runnable)
         if "retries" not in node:
             node["retries"] = max((policy.max_attempts - 1 for policy in policies), default=0) + pauses
             if pauses:
-                notes.append("It seems to call `interrupt`, and each resumption runs it again: that counts as a retry.")
+                notes.append(
+                    "It seems that it can be interrupted, and each resumption runs it again: that counts as a retry."
+                )
         if isinstance(spec.runnable, ToolNode):
             notes.append(f"It runs tools that this graph does not show: {', '.join(spec.runnable.tools_by_name)}.")
         if hasattr(spec.runnable, "builder"):

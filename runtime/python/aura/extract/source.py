@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any
 
+from .routes import Routes, falls_through, read_annotation, read_routes
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+MANY_PAUSES = 100
+"""Stands for a number of interrupts that the source does not fix."""
 
 _MAX_HELPER_DEPTH = 3
 # What these libraries' own functions do is known by their names.
@@ -30,14 +35,20 @@ class Survey:
     hides_writes: bool = False
     sends: dict[str | None, set[str] | None] = field(default_factory=dict)
     """By the target of a `Send`, its payload's keys. `None` is one that is computed."""
-    jumps: bool = False
-    returns_several: bool = False
+    returns: Routes = field(default_factory=Routes)
+    """Its value, read as a router's."""
+    jumps: Routes | None = None
+    """Where its commands go."""
+    may_stay: bool = False
+    """Whether it can return without a command that goes somewhere."""
     interrupts: int = 0
+    graphs: list[Any] = field(default_factory=list)
+    """The compiled graphs that it runs."""
 
 
 def functions_of(runnable: object) -> list[Any]:
-    """The callable behind a LangGraph node or a `RunnableLambda`, and then whatever that wraps."""
-    found = [getattr(runnable, "func", None) or getattr(runnable, "afunc", None)]
+    """The callable behind a LangGraph node, a tool or a `RunnableLambda`, and then whatever that wraps."""
+    found = [next(filter(None, (getattr(runnable, name, None) for name in ("func", "afunc", "coroutine"))), None)]
     while (outer := found[-1]) is not None and len(found) < 16:
         is_object = callable(outer) and not inspect.isroutine(outer) and not isinstance(outer, functools.partial)
         inner = [getattr(outer, name, None) for name in ("__func__", "__wrapped__", "func")]
@@ -51,7 +62,8 @@ def survey(runnable: object) -> Survey:
     if chain and isinstance(function := chain[-1], FunctionType) and (tree := _tree(function.__code__)):
         found.is_readable = True
         state = next((name for name in _parameters(tree) if name not in ("self", "cls")), None)
-        _Reader(found, function, tree, set()).read(state, is_returned=True, depth=0)
+        _Reader(found, function, tree, {}).read(state, is_returned=True, depth=0)
+        read_annotation(found.returns, getattr(tree, "returns", None))
     return found
 
 
@@ -73,7 +85,16 @@ def _functions_in(path: str) -> dict[int, list[Function]]:
 def _tree(code: CodeType) -> Function | None:
     on_line = _functions_in(code.co_filename).get(code.co_firstlineno, [])
     named = [tree for tree in on_line if getattr(tree, "name", "<lambda>") == code.co_name]
+    if len(named) > 1 and hasattr(code, "co_positions"):
+        # Of the lambdas on one line, it is the last to begin that has all its instructions.
+        spots = [(line, start) for line, _, start, end in code.co_positions() if start != end]
+        named = [tree for tree in named if spots and all(_holds(tree, spot) for spot in spots)]
+        return max(named, key=lambda tree: tree.col_offset, default=None)
     return named[0] if len(named) == 1 else None
+
+
+def _holds(tree: Any, spot: tuple[Any, Any]) -> bool:
+    return bool((tree.lineno, tree.col_offset) <= spot < (tree.end_lineno, tree.end_col_offset))
 
 
 def _parameters(tree: Function) -> list[str]:
@@ -82,14 +103,19 @@ def _parameters(tree: Function) -> list[str]:
 
 def _returned(node: ast.AST) -> Iterator[ast.expr]:
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Return) and child.value:
-            yield child.value
+        if isinstance(child, ast.Return):
+            yield child.value or ast.Constant(None)
         elif not isinstance(child, Function):
             yield from _returned(child)
 
 
+def _is_graph(value: object) -> bool:
+    return any(kind.__name__ == "CompiledStateGraph" for kind in type(value).__mro__)
+
+
 class _Reader:
-    def __init__(self, found: Survey, function: FunctionType, tree: Function, seen: set[object]) -> None:
+    def __init__(self, found: Survey, function: FunctionType, tree: Function, seen: dict[object, int]) -> None:
+        """`seen` has the helpers that have been read, each with its interrupts."""
         self._found, self._function, self._tree, self._seen = found, function, tree, seen
         self._parents = {child: parent for parent in ast.walk(tree) for child in ast.iter_child_nodes(parent)}
         self._delegates: set[ast.AST] = set()
@@ -99,6 +125,9 @@ class _Reader:
         if is_returned:
             for value in [self._tree.body] if isinstance(self._tree, ast.Lambda) else _returned(self._tree):
                 self._output(value, set())
+                if not (isinstance(value, ast.Call) and self._helper(value)):
+                    self._routes(self._found.returns, value)
+            self._found.may_stay |= not isinstance(self._tree, ast.Lambda) and falls_through(self._tree.body)
         for node in self._parents:
             if isinstance(node, ast.Call):
                 self._call(node, state, depth)
@@ -132,6 +161,24 @@ class _Reader:
             return None
         return (function, tree) if (tree := _tree(function.__code__)) else None
 
+    def _routes(self, routes: Routes, value: ast.AST) -> None:
+        read_routes(routes, value, self._text, self._assigned, lambda call: self._callee(call) == "Send")
+
+    def _assigned(self, name: str) -> list[ast.expr]:
+        """The values of a local variable, if each is given by a plain assignment."""
+        stores = [
+            parent
+            for node, parent in self._parents.items()
+            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
+        ]
+        values = [it.value for it in stores if isinstance(it, ast.Assign | ast.AnnAssign) and it.value]
+        return values if len(values) == len(stores) else [*values, ast.Constant(None)]
+
+    def _is_in_loop(self, node: ast.AST) -> bool:
+        parent = self._parents.get(node)
+        loops = ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.DictComp | ast.GeneratorExp
+        return parent is not None and (isinstance(parent, loops) or self._is_in_loop(parent))
+
     def _use(self, state: ast.Name) -> None:
         parent, found = self._parents[state], self._found
         around = self._parents.get(parent)
@@ -163,10 +210,13 @@ class _Reader:
             known = found.sends.get(target, set())
             found.sends[target] = None if None in keys or known is None else known | set(filter(None, keys))
         elif name == "Command":
-            found.jumps |= "goto" in keywords and "graph" not in keywords
-            found.returns_several |= isinstance(keywords.get("goto"), ast.List | ast.Tuple | ast.ListComp)
+            if "goto" in keywords and "graph" not in keywords:
+                found.jumps = found.jumps or Routes()
+                self._routes(found.jumps, keywords["goto"])
         elif name == "interrupt":
-            found.interrupts += 1
+            found.interrupts += MANY_PAUSES if self._is_in_loop(call) else 1
+        elif isinstance(call.func, ast.Attribute) and _is_graph(graph := self._resolve(call.func.value)):
+            found.graphs.append(graph)
         elif helper := self._helper(call):
             pairs = zip(_parameters(helper[1]), call.args, strict=False)
             inner = next((name for name, value in pairs if isinstance(value, ast.Name) and value.id == state), None)
@@ -174,12 +224,18 @@ class _Reader:
             if depth >= _MAX_HELPER_DEPTH:
                 found.passes_state |= inner is not None
                 found.hides_writes |= call in self._delegates
-            elif visit not in self._seen:
-                self._seen.add(visit)
+                found.returns.is_computed |= call in self._delegates
+            elif visit in self._seen:
+                found.interrupts += self._seen[visit]
+            else:
+                before, self._seen[visit] = found.interrupts, 0
                 _Reader(found, *helper, self._seen).read(inner, call in self._delegates, depth + 1)
+                self._seen[visit] = found.interrupts - before
+            found.interrupts += MANY_PAUSES * bool(self._seen.get(visit) and self._is_in_loop(call))
 
     def _output(self, value: ast.AST, followed: set[str]) -> None:
         found = self._found
+        found.may_stay |= not self._may_jump(value)
         match value:
             case ast.Dict(keys=keys):
                 found.writes.update(filter(None, map(self._text, keys)))
@@ -190,10 +246,12 @@ class _Reader:
             case ast.Await(value=inner):
                 self._output(inner, followed)
             case ast.List() | ast.Tuple() | ast.ListComp() | ast.BinOp():
-                found.returns_several = found.hides_writes = True
+                found.hides_writes = True
             case ast.Call(keywords=keywords) if self._callee(value) == "Command":
+                may_stay = found.may_stay
                 for update in (keyword.value for keyword in keywords if keyword.arg == "update"):
                     self._output(update, followed)
+                found.may_stay = may_stay
             case ast.Call() if self._helper(value):
                 self._delegates.add(value)
             case ast.Call(args=[], keywords=keywords) if self._callee(value) == "dict" or inspect.isclass(
@@ -209,6 +267,14 @@ class _Reader:
                 pass
             case _:
                 found.hides_writes = True
+
+    def _may_jump(self, value: ast.AST) -> bool:
+        """Whether a returned value is a command that goes somewhere, or leads to values that are read in turn."""
+        if isinstance(value, ast.Call):
+            return bool(self._helper(value)) or any(keyword.arg == "goto" for keyword in value.keywords)
+        return isinstance(value, ast.IfExp | ast.Await) or (
+            isinstance(value, ast.Name) and bool(self._assigned(value.id))
+        )
 
     def _variable(self, name: str, followed: set[str]) -> None:
         """A returned variable holds what is assigned to it, and to its keys."""

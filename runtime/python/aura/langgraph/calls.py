@@ -1,28 +1,30 @@
 """One tool call, as LangChain's middleware and a `ToolNode` both see it."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt.tool_node import ToolCallRequest, _get_all_injected_args
-from langgraph.types import Command
 from pydantic import BaseModel, create_model
 
 from .._effects import Steps, blocking
-from .._tools import received, text_of_value, value_of_text
+from .._tools import received
 from ..decision import Decision, Denied
-from ..outline import Signature
 from ..session import Session
 from ..values import encode
 from .asking import decide_asking
+from .results import Reply
 
 
-def guard_call(session: Session, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Steps[Any]:
+def guard_call(
+    session: Session, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], key: str = "messages"
+) -> Steps[Any]:
     """Decides the call, runs it and decides its result. Whatever is denied becomes an error for the model."""
     name, id = request.tool_call["name"], request.tool_call["id"]
+    raws: list[object] = []
 
     def refusal(decision: Decision) -> ToolMessage:
         return ToolMessage(decision.message, name=name, tool_call_id=id, status="error")
@@ -31,24 +33,19 @@ def guard_call(session: Session, request: ToolCallRequest, handler: Callable[[To
         signature = yield from session._signature(name)
         args = received(_model(request.tool), request.tool_call["args"], signature)
         call = (yield from decide_asking(session, lambda: session._start(name, args, id), args)).enforce()
-        sealed = request if request.tool is None else request.override(tool=_seal(request.tool, request))
+        sealed = request if request.tool is None else request.override(tool=_seal(_tap(request.tool, raws), request))
         returned = yield from session._attempt(call, lambda: handler(sealed), (GraphBubbleUp,), (ParentCommand,))
     except Denied as denied:
         return refusal(denied.decision)
-    output = returned.args[0] if isinstance(returned, ParentCommand) else returned
-    message = next((found for found in _tool_messages(output) if found.tool_call_id == id), None)
-    value = None if message is None else _value(message.content, signature)
-    failed = message is not None and message.status == "error"
-    result = yield from blocking(lambda: session.result(call, value, error=failed))
+    reply = Reply(returned.args[0] if isinstance(returned, ParentCommand) else returned, id, request.state, key)
+    result = yield from blocking(lambda: session.result(call, reply.value(signature, raws), error=reply.failed))
     if not result:
         return refusal(result)
-    if result.rewritten and message is not None:
-        is_blocks = isinstance(value, list) and isinstance(result.value, list)
-        message.content = result.value if is_blocks else text_of_value(result.value)
-        message.artifact = None
+    if result.rewritten:
+        reply.rewrite(result.value)
     if isinstance(returned, ParentCommand):
-        raise returned
-    return output
+        raise ParentCommand(reply.output)
+    return reply.output
 
 
 def _model(tool: BaseTool | None) -> type[BaseModel] | None:
@@ -63,6 +60,27 @@ def _model(tool: BaseTool | None) -> type[BaseModel] | None:
 def _without(schema: type[BaseModel], injected: frozenset[str]) -> type[BaseModel]:
     fields: dict[str, Any] = {name: (Any, None) for name in injected}
     return create_model(schema.__name__, __base__=schema, **fields) if fields else schema
+
+
+def _tap(tool: BaseTool, raws: list[object]) -> BaseTool:
+    """A copy that notes what the tool returns. LangChain prints with `str` whatever `json.dumps` does not take."""
+
+    def note(raw: Any) -> Any:
+        has_artifact = tool.response_format == "content_and_artifact" and isinstance(raw, tuple)
+        raws.extend(raw[:1] if has_artifact else [raw])
+        return raw
+
+    @functools.wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        return note(tool._run(*args, **kwargs))
+
+    @functools.wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        return note(await tool._arun(*args, **kwargs))
+
+    tapped = tool.model_copy()
+    vars(tapped).update(_run=run, _arun=arun)
+    return tapped
 
 
 def _seal(tool: BaseTool, request: ToolCallRequest) -> BaseTool:
@@ -84,22 +102,3 @@ def _seal(tool: BaseTool, request: ToolCallRequest) -> BaseTool:
     for method in ("invoke", "ainvoke"):
         object.__setattr__(sealed, method, functools.partial(check, getattr(tool, method)))
     return sealed
-
-
-def _tool_messages(output: Any) -> Iterator[ToolMessage]:
-    if isinstance(output, ToolMessage):
-        yield output
-    elif isinstance(output, Command):
-        yield from _tool_messages([value for _, value in output._update_as_tuples()])
-    elif isinstance(output, list):
-        for item in output:
-            yield from _tool_messages(item)
-
-
-def _value(content: str | list[Any], signature: Signature) -> object:
-    """What rules see of a message: its text, or all its blocks if some are not text."""
-    if isinstance(content, str):
-        return value_of_text(content, signature)
-    if content and all(isinstance(block, dict) and block.get("type") == "text" for block in content):
-        return value_of_text("\n".join(str(block.get("text", "")) for block in content), signature)
-    return content

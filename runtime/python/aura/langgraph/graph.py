@@ -5,7 +5,7 @@ from contextlib import aclosing
 from functools import partial
 from typing import Any, cast
 
-from langchain_core.messages import convert_to_messages
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._config import ensure_config, patch_configurable
 from langgraph._internal._constants import CONFIG_KEY_RESUMING
@@ -19,7 +19,7 @@ from ..decision import Denied, Unavailable
 from ..guard import Guard
 from ..session import Session, enclosing
 from ..values import fields_of
-from .runs import Source, find_session, is_in_node, latest_user_texts, settings
+from .runs import Source, find_session, is_in_node, latest_user_texts, refuse_earlier_turns, settings
 from .step import SESSION_KEY, Step
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
@@ -84,7 +84,9 @@ class _Turn:
         self._graph, self._input = graph, input
         self._merged = ensure_config(graph.config, config)
         source = graph.aura_source
-        self._session: Session = find_session(source, self._merged) or cast(Guard, source).session()
+        if (session := find_session(source, self._merged)) is None:
+            refuse_earlier_turns(self._messages())
+        self._session: Session = session or cast(Guard, source).session()
         self.config = patch_configurable(config, {SESSION_KEY: self._session})
 
     def begin(self) -> Steps[None]:
@@ -92,11 +94,11 @@ class _Turn:
         if resumes or settings(self._merged).get(CONFIG_KEY_RESUMING) or self._session._is_calling():
             return
         try:
-            standing = yield from blocking(self._session._standing)
+            standing = yield from blocking(partial(self._session.guard._standing, self._session.name))
         except Unavailable as error:
             raise Denied(self._session.guard._unavailable(error)) from error
         # A run that failed or was left at an interrupt ends here. Allowed or not, the next message restarts the workflow.
-        if standing["under_way"]:
+        if standing.under_way:
             yield from blocking(self._session.end)
         for text in self._said() or [""]:
             yield from blocking(partial(self._session.user, text))
@@ -104,11 +106,12 @@ class _Turn:
     def _said(self) -> Sequence[str]:
         if self._graph.aura_said is not None:
             return [self._graph.aura_said(self._input)]
-        if is_in_node(self._merged) or enclosing():
-            return []
+        return [] if is_in_node(self._merged) or enclosing() else latest_user_texts(self._messages())
+
+    def _messages(self) -> Sequence[BaseMessage]:
         messages = (fields_of(self._input) or {}).get("messages", [])
         try:
-            return latest_user_texts(convert_to_messages(messages if isinstance(messages, list) else [messages]))
+            return convert_to_messages(messages if isinstance(messages, list) else [messages])
         except (NotImplementedError, ValueError):
             return []  # The key holds something else.
 

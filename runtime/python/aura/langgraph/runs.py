@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_TASK_ID, NS_SEP
 
+from ..decision import AuraError
 from ..guard import Guard
 from ..session import Session, current
 
@@ -35,6 +36,12 @@ def find_session(source: Source, config: RunnableConfig, fallback: str | None = 
     return None if name is None else source.session(name)
 
 
+def refuse_earlier_turns(messages: Sequence[BaseMessage]) -> None:
+    """A fresh session would know nothing of the labels and budgets of those turns."""
+    if any(message.type in ("ai", "tool") for message in messages):
+        raise AuraError("these messages go on from earlier turns, so the run needs their `thread_id`")
+
+
 def can_resume(config: RunnableConfig) -> bool:
     """Whether the graph that a node runs in saves checkpoints."""
     return bool(settings(config).get(CONFIG_KEY_CHECKPOINTER))
@@ -51,13 +58,13 @@ def is_in_subgraph(config: RunnableConfig) -> bool:
 
 
 def latest_user_texts(messages: Sequence[BaseMessage]) -> list[str]:
-    """What the user has typed since anyone else spoke. Summaries and feedback only pose as the user."""
-    texts: list[str] = []
+    """What the user has typed since anyone else spoke. Summaries, feedback and workers only pose as the user."""
+    typed: list[BaseMessage] = []
     for message in reversed(messages):
         if message.type == "system":
             continue
         is_posing = message.name == FEEDBACK_NAME or "lc_source" in message.additional_kwargs
-        if not isinstance(message, HumanMessage) or is_posing:
+        if not isinstance(message, HumanMessage) or is_posing or (typed and message.name != typed[0].name):
             break
-        texts.append(str(message.text))
-    return texts[::-1]
+        typed.append(message)
+    return [str(message.text) for message in reversed(typed)]

@@ -81,7 +81,7 @@ class GuardedToolNode(ToolNode):
         session = self._session(request.runtime.config)
         if not (self._listens and self._finishes) and not session._is_calling():
             yield from blocking(partial(self._check_events, session))
-        return (yield from guard_call(session, request, handler))
+        return (yield from guard_call(session, request, handler, self._messages_key))
 
     def _check_events(self, session: Session) -> None:
         try:

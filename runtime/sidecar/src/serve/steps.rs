@@ -12,7 +12,7 @@ use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Api;
 use super::events::RequestError;
@@ -61,9 +61,20 @@ fn fields(shape: &Shape) -> Value {
         Shape::Optional(shape) => fields(shape),
         Shape::Record(record) => {
             let names: Vec<_> = record.fields.iter().map(|field| &field.name).collect();
-            json!({"fields": names, "closed": record.extra == Extra::Refuse})
+            let within = record.fields.iter().map(|field| (field.name.to_string(), fields_within(&field.shape)));
+            let within = Map::from_iter(within.filter(|(_, inner)| !inner.is_null()));
+            json!({"fields": names, "closed": record.extra == Extra::Refuse, "within": within})
         }
         _ => Value::Null,
+    }
+}
+
+/// The fields of a record, or of the records in a list or map.
+fn fields_within(shape: &Shape) -> Value {
+    match shape {
+        Shape::Optional(inner) | Shape::Map(inner) => fields_within(inner),
+        Shape::List(list) => fields_within(&list.item),
+        _ => fields(shape),
     }
 }
 

@@ -1,0 +1,95 @@
+"""A sidecar that misbehaves, and a process that forks."""
+
+import http.server
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+from langchain.agents import create_agent
+from langgraph.graph import START, MessagesState, StateGraph
+from support import TOKEN, Scripted, mail, say, thread
+
+import aura
+from aura.langchain import AuraMiddleware
+from aura.langgraph import guard_graph
+
+
+@pytest.fixture
+def impostor():
+    """A client of a server that gives one answer to everything, or none if that is `None`."""
+    done = threading.Event()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if server.answer is None:
+                done.wait()
+            else:
+                self.wfile.write(server.answer)
+
+        do_POST = do_GET
+
+    def client(answer):
+        server.answer = answer
+        return aura.Client(f"http://127.0.0.1:{server.server_port}", token=TOKEN, timeout=60 if answer else 0.05)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield client
+        done.set()
+        server.shutdown()
+
+
+OK = b"HTTP/1.0 200 OK\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        None,
+        b"allow",
+        OK + b"<html>",
+        OK + b"{}",
+        OK + b'{"verdict":true,"nodes":[],"open_steps":[]}',
+        OK + b'{"verdict":"ask","approval":"granted","nodes":{"a":1},"open_steps":1}',
+        OK + b'{"verdict":"allow","rules":1}',
+        b'HTTP/1.0 200 OK\r\nContent-Length: 99\r\n\r\n{"verdict":"allow"}',
+        b'HTTP/1.0 307 Moved\r\nLocation: /\r\n\r\n{"verdict":"allow"}',
+    ],
+)
+def test_what_is_no_decision_denies(impostor, shop, answer):
+    client = impostor(answer)
+    assert client.session().call(*mail("a@b.example")).rules == ("unavailable",)
+    model = Scripted(turns=[mail("a@b.example"), "Done."])
+    agent = create_agent(model, shop.tools, middleware=[AuraMiddleware(client)])
+    graph = StateGraph(MessagesState).add_node("a", shop.done.append).add_edge(START, "a").compile()
+    for guarded in (agent, guard_graph(client, graph)):
+        with pytest.raises(aura.Denied, match="unavailable"):
+            guarded.invoke(say("Go."), thread())
+    assert shop.done == []
+
+
+FORK = """
+import aura, os, signal, sys
+inherited = aura.Engine(sys.argv[1], store="kept.db")
+if os.fork() == 0:
+    signal.alarm(300)
+    try:
+        aura.Engine(sys.argv[1], store="./kept.db")
+    except aura.AuraError as error:
+        print(error)
+    # Another contract, so that no machine code is cached.
+    print(aura.Engine("other.aura", store="own.db").session().call("a").verdict, flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+def test_a_forked_child_can_make_an_engine_but_not_on_its_parents_file(contract, tmp_path):
+    (tmp_path / "other.aura").write_text("policy other node a() node b()")
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    lines = subprocess.check_output([sys.executable, "-c", FORK, contract], cwd=tmp_path, env=environment, text=True)
+    refusal, verdict = lines.splitlines()
+    assert "forked" in refusal and verdict == "allow"
