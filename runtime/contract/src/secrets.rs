@@ -20,7 +20,7 @@ pub const MASK: &str = "[masked]";
 /// How the name of a field or variable that holds a secret ends, once its separators are gone.
 const SECRET_NAME: &str = "pass(?:word|wd|phrase|code)s?|secrets?|token|credentials?|authorization|cookies?\
     |(?:api|access|secret|private|signing|encryption|license|account)[_ -]?key(?:[_-]?id)?|connection[_-]?string\
-    |card[_ -]?number|cv[vc]";
+    |secret[_-]?(?:string|value|key[_-]?base)|password[_-]?hash|card[_ -]?number|cv[vc]";
 
 /// Names that are secret only as a word of their own.
 const SECRET_WORD: &str = "pass|pwd|pin|otp|ssn|auth|dsn";
@@ -31,8 +31,10 @@ const PLAIN: &str = r#"[^\s"'`$\\;&|<>(){}\[\],]"#;
 /// What may stand between an `Authorization` header's name and its secret.
 const SCHEME: &str = "(?i-u:bearer|basic|token|api-?key|key|bot|negotiate|ntlm|oauth|ssws)";
 
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| compile(&format!("(?i-u)(?:{SECRET_NAME}|(?:^|[_. -])(?:{SECRET_WORD}))[_-]?[0-9]*$")));
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let word = format!("(?:^|[_. -])(?:{SECRET_WORD})|(?-i:[a-z](?:Pass|Pwd|Pin|PIN|Otp|OTP|Ssn|SSN|Dsn|DSN))");
+    compile(&format!("(?i-u)(?:{SECRET_NAME}|{word})[_-]?[0-9]*$"))
+});
 
 /// Secrets that show by their own form. Here and below, each alternative has one group, which is the secret.
 static LOOK: LazyLock<Regex> = LazyLock::new(|| {
@@ -78,6 +80,9 @@ static WHOLE_SETTING: LazyLock<Regex> = LazyLock::new(|| {
         &format!(r"{name} *[:=] *'([^'\r\n]+)'"),
         &format!(r#"(?m:^)[^A-Za-z\n]*[A-Za-z0-9_.-]*{name}: +([^\s"'$][^\r\n]{{2,}}\S)"#),
         &format!(r#"{name}(?:=|: +)(?:{SCHEME} +)?([^\s"'$\\]\S{{3,}})"#),
+        &format!(r#"["'](?i-u:{SECRET_WORD})["']:([0-9]+)"#),
+        &format!(r"<[A-Za-z0-9:_.-]*{name}>([^<\r\n]+)</"),
+        &format!(r#"name: +["']?[A-Za-z0-9_.-]*{name}\r?\n +value: +([^\r\n]+)"#),
         r#"://[^\s/:@"']*:([^\s/"']+)@"#,
     ];
     compile(&alternatives.join("|"))
@@ -161,6 +166,11 @@ fn write(raw: &str, is_secret: bool, depth: usize, hider: Hider, out: &mut Strin
         return write_leaf(raw, is_secret, |text| hider(text, depth), out);
     };
     let (open, close) = if raw.starts_with('{') { ('{', '}') } else { ('[', ']') };
+    // As in `{"name": "DB_PASSWORD", "value": …}`.
+    let is_secret_pair = parts.iter().any(|(key, raw)| {
+        key.as_ref().is_some_and(|key| key.eq_ignore_ascii_case("name") || key.eq_ignore_ascii_case("key"))
+            && json::string(raw).is_some_and(|name| names_secret(&name))
+    });
     let mut is_changed = false;
     out.push(open);
     for (position, (key, value)) in parts.into_iter().enumerate() {
@@ -169,11 +179,15 @@ fn write(raw: &str, is_secret: bool, depth: usize, hider: Hider, out: &mut Strin
             is_changed |= write_string(key, &hider(key, 0), out);
             out.push(':');
         }
-        let is_named = key.is_some_and(|key| NAME.is_match(&*key) && !CURSOR.is_match(&*key));
+        let is_named = key.is_some_and(|key| names_secret(&key) || is_secret_pair && key.eq_ignore_ascii_case("value"));
         is_changed |= write(value, is_secret || is_named, depth - 1, hider, out);
     }
     out.push(close);
     is_changed
+}
+
+fn names_secret(name: &str) -> bool {
+    NAME.is_match(name) && !CURSOR.is_match(name)
 }
 
 fn write_leaf(raw: &str, is_secret: bool, hider: impl Fn(&str) -> String, out: &mut String) -> bool {

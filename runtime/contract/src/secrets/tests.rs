@@ -92,6 +92,22 @@ fn a_scrub_covers_the_whole_value() {
 }
 
 #[test]
+fn a_name_marks_its_secret_in_the_usual_formats() {
+    for plain in [
+        r#"[{"name": "DB_PASSWORD", "value": "HIDDEN"}, {"Value": "HIDDEN", "Key": "Authorization"}]"#,
+        r#"{"dbPass": "HIDDEN", "SecretString": "HIDDEN", "password_hash": "HIDDEN"}"#,
+        "env:\n- name: DB_PASSWORD\n  value: HIDDEN\n",
+        "<server><wsse:Password>is HIDDEN</wsse:Password></server>",
+        "SECRET_KEY_BASE=HIDDEN",
+    ] {
+        let scrubbed = scrub_text(plain);
+        assert!(!scrubbed.contains("HIDDEN") && !is_in(&scrubbed), "{scrubbed}");
+    }
+    assert_eq!(scrub_text(r#"sent {"pin":1234}"#), r#"sent {"pin":[masked]}"#);
+    assert!(!is_in(r#"{"name": "PORT", "value": "80", "bypass": "a"}"#) && !is_in("login <token> <user>"));
+}
+
+#[test]
 fn text_without_a_secret_keeps_its_layout() {
     for plain in
         ["{ \"nextPageToken\": \"abcdef\",\n  \"n\": \"\\u0061\" }", "TOKEN=$FROM_CI", "Reset your password today."]
