@@ -70,6 +70,8 @@ pub struct Snapshot {
     pub flows: Vec<FlowView>,
     /// The steps that the workflow and all flows would take now, guards aside.
     pub open_steps: Vec<Text>,
+    /// Whether a run of the workflow has begun and not ended.
+    pub under_way: bool,
     /// The history queries that have a value for each key: the session's own, then those across sessions.
     pub budgets: Vec<BudgetView>,
 }
@@ -158,7 +160,8 @@ impl Snapshot {
             (flows.collect::<Stored<_>>()?, running(plan, scope)?, budgets(plan, scope, false, at)?);
         let all: Vec<_> = (0..plan.manifest.flows.len() as u32).collect();
         let open_steps = standing::open_steps(plan, scope, &all, true, None)?;
-        Ok(Self { events: scope.head.events, at, context, cwd, labels, running, flows, open_steps, budgets })
+        let (events, under_way) = (scope.head.events, scope.marking()?.has_begun());
+        Ok(Self { events, at, context, cwd, labels, running, flows, open_steps, under_way, budgets })
     }
 }
 

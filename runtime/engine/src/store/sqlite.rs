@@ -1,8 +1,9 @@
 //! The SQLite store, and how concurrent events share a synced commit.
 //!
-//! Threads take turns on one connection. Each runs its work in a savepoint of the open transaction. The last in line
+//! Threads take turns on one connection. Each adds its work to the open transaction, or undoes it. The last in line
 //! commits for all of them, and none answers before that. Whoever arrives during the sync makes up the next batch.
 
+mod deferred;
 mod file;
 mod rows;
 mod tables;
@@ -57,6 +58,7 @@ impl Journal for Sqlite {
         // A turn that ends in a panic has rolled back, so the lock's poison says nothing.
         let mut batch = self.batch.lock().unwrap_or_else(PoisonError::into_inner);
         self.waiting.fetch_sub(1, Ordering::SeqCst);
+        let is_first = batch.is_none();
         let committed = match &*batch {
             Some(open) => Arc::clone(&open.committed),
             None => {
@@ -66,7 +68,7 @@ impl Journal for Sqlite {
         };
         let interrupted = Err(StoreError::Failed("an event was interrupted".to_owned()));
         let mut turn = Turn { store: self, batch: &mut batch, outcome: interrupted };
-        turn.outcome = self.in_savepoint(work);
+        turn.outcome = if is_first { self.alone(work) } else { self.in_savepoint(work) };
         drop(turn);
         drop(batch);
         committed.wait().clone()
@@ -82,10 +84,26 @@ impl Journal for Sqlite {
 }
 
 impl Sqlite {
+    /// A savepoint copies each page that changes. The first in a batch needs none: it can give up the whole transaction.
+    fn alone(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
+        if self.run(work)? { Ok(()) } else { Err(StoreError::Failed("it was undone".to_owned())) }
+    }
+
+    /// Whether the work is wanted.
+    fn run(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<bool> {
+        self.database.begin_work()?;
+        let is_wanted = work(&mut self.database.clone());
+        if is_wanted {
+            self.database.end_work()?;
+        }
+        Ok(is_wanted)
+    }
+
     /// Fails only if the whole transaction is lost.
     fn in_savepoint(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
         self.database.execute("SAVEPOINT event", [])?;
-        if !work(&mut self.database.clone()) {
+        if !self.run(work)? {
+            self.database.forget_work();
             self.database.execute("ROLLBACK TO event", [])?;
         }
         self.database.execute("RELEASE event", [])
@@ -108,6 +126,7 @@ impl Drop for Turn<'_> {
         let database = &self.store.database;
         let outcome = self.outcome.clone().and_then(|()| database.execute("COMMIT", []));
         if outcome.is_err() {
+            database.forget_work();
             // This fails if SQLite has rolled back already.
             let _ = database.execute("ROLLBACK", []);
         }

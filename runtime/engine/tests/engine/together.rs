@@ -99,6 +99,31 @@ fn a_batch_with_an_event_that_fails_leaves_nothing() {
 }
 
 #[test]
+fn what_a_batch_deferred_on_sqlite_is_seen_by_all_and_stays_small() {
+    let file = StoreFile::new();
+    let sessions: Vec<_> = (0..50).map(|session| format!("{session:0200}")).collect();
+    let (first, mut deferred) = (engine(BUDGET, &file.open()), Vec::new());
+    for round in 0..30 {
+        assert_eq!(pay_together(&first, &round.to_string(), &sessions).unwrap(), Some(50));
+        let sql = "SELECT total(length(changes)) FROM deferred";
+        deferred.push(file.sql().query_row(sql, [], |row| row.get::<_, f64>(0)).unwrap());
+    }
+    assert!(deferred[29] > 0.0 && deferred.contains(&0.0) && deferred.iter().all(|bytes| *bytes < 6e5), "{deferred:?}");
+
+    let second = engine(BUDGET, &file.open());
+    let agent = Agent::new(&second, &sessions[0]);
+    assert_eq!(agent.call("a", "pay", r#"{"amount":71}"#), "deny budget");
+    assert_eq!(agent.call("b", "pay", r#"{"amount":70}"#), "allow");
+    assert_eq!(pay_together(&first, "c", &sessions).unwrap(), Some(49));
+    assert_eq!(first.sessions(0, 1).unwrap()[0].events, 31);
+    assert_eq!(pay_together(&first, "d", &sessions).unwrap(), Some(49));
+    assert_eq!(first.overdue_calls(0).unwrap().len(), 1599);
+    assert_eq!(pay_together(&first, "e", &sessions).unwrap(), Some(49));
+    assert_eq!(first.prune(i64::MAX.into()).unwrap(), 1652);
+    assert_eq!(first.store().ledger().unwrap().verify("payments", &sessions[1]).unwrap().pruned, 33);
+}
+
+#[test]
 fn a_write_that_postgres_refuses_leaves_the_others_to_be_decided_alone() {
     let (engine, mut random) = (engine(BUDGET, &fresh_store()), fastrand::Rng::with_seed(0));
     let past_the_index: String = (0..10_000).map(|_| random.alphanumeric()).collect();

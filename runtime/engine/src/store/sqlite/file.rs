@@ -48,6 +48,8 @@ fn connect(path: &Path) -> Opened<Connection> {
     make_private(&path)?;
     use_write_ahead_log(&connection)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
+    // Events change the same few hundred pages again and again. A checkpoint writes each once, so rarer ones cost less.
+    connection.execute_batch("PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -8192")?;
     if is_new {
         initialise(&connection)?;
     }

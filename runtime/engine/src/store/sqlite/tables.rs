@@ -1,10 +1,11 @@
 //! The tables of a SQLite store, and the queries on its ledger, layouts and notes.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aura_contract::{Decimal, Text};
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+use super::deferred::{Change, Deferred, Latest};
 use super::rows::ScopeRows;
 use crate::desk::{Desk, SWEPT, Shelf};
 use crate::error::Stored;
@@ -32,6 +33,7 @@ pub(super) const SCHEMA: &str = "
         layout INTEGER NOT NULL, scope TEXT NOT NULL, space INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL,
         UNIQUE (layout, scope, space, key));
     CREATE INDEX running_calls ON state (layout, scope) WHERE space = 2;
+    CREATE TABLE deferred (number INTEGER PRIMARY KEY, changes BLOB NOT NULL);
     CREATE TABLE notes (
         shelf INTEGER NOT NULL, key TEXT NOT NULL, expires INTEGER NOT NULL, value TEXT NOT NULL, UNIQUE (shelf, key));
     CREATE INDEX expiries ON notes (shelf, expires);";
@@ -40,15 +42,19 @@ const _: () = assert!(RUNNING_SPACE == 2, "the index `running_calls` spells this
 
 /// The connection. Only the thread whose turn it is uses it; the lock lets the scopes that it lends out reach it too.
 #[derive(Clone)]
-pub(super) struct Database(Arc<Mutex<Connection>>);
+pub(super) struct Database(Arc<(Mutex<Connection>, Mutex<Deferred>)>);
 
 impl Database {
     pub fn new(connection: Connection) -> Self {
-        Self(Arc::new(Mutex::new(connection)))
+        Self(Arc::new((Mutex::new(connection), Mutex::default())))
+    }
+
+    pub fn deferred(&self) -> MutexGuard<'_, Deferred> {
+        self.0.1.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
-        work(&self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        work(&self.0.0.lock().unwrap_or_else(PoisonError::into_inner))
             .map_err(|error| StoreError::Failed(error.to_string()))
     }
 
@@ -63,7 +69,7 @@ impl Database {
         self.with(|connection| connection.prepare_cached(sql)?.query_row(params, |row| R::try_from(row)).optional())
     }
 
-    fn all<R>(&self, sql: &str, params: impl Params) -> Stored<Vec<R>>
+    pub fn all<R>(&self, sql: &str, params: impl Params) -> Stored<Vec<R>>
     where
         R: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
     {
@@ -154,6 +160,7 @@ impl Transaction for Database {
     }
 
     fn drop_layout(&mut self, layout: &Layout) -> Stored<()> {
+        self.settle()?;
         self.execute("DELETE FROM state WHERE layout = ?", [layout.id])?;
         self.execute("DELETE FROM layouts WHERE id = ?", [layout.id])
     }
@@ -168,6 +175,7 @@ impl Transaction for Database {
     }
 
     fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>> {
+        self.settle()?;
         let sql = "SELECT scope, substr(value, 1, ?) FROM state INDEXED BY running_calls \
                    WHERE layout = ? AND space = 2";
         let rows = self.all::<(String, Vec<u8>)>(sql, (journal::START_BYTES, layout.id))?.into_iter();
@@ -175,8 +183,14 @@ impl Transaction for Database {
             .collect()
     }
 
+    /// Only a batch defers. A process that takes one event at a time is often not the next to write.
+    fn reserve(&mut self, _: &Layout, _: &[&str]) -> Stored<()> {
+        self.deferred().is_on = true;
+        Ok(())
+    }
+
     fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>> {
-        let scope = session.map(|session| format!("/{session}")).unwrap_or_default();
+        let scope = session.map(|session| ["/", session].into_iter().collect()).unwrap_or_default();
         Scope::load(Box::new(ScopeRows { database: self.clone(), layout: layout.id, scope }))
     }
 
@@ -194,13 +208,16 @@ impl Transaction for Database {
             (layout.policy.as_str(), number(link.length), link.hash.as_slice(), at.to_string());
         let sql = "INSERT INTO ledger (policy, session, sequence, at, hash, entry) VALUES (?, ?, ?, ?, ?, ?)";
         self.execute(sql, (policy, session, length, &at, hash, json))?;
-        self.execute("UPDATE layouts SET cursor = last_insert_rowid() WHERE id = ?", [layout.id])?;
-        let sql = "INSERT INTO sessions (policy, session, length, hash, position, at) VALUES (?, ?, ?, ?, last_insert_rowid(), ?) \
-                   ON CONFLICT DO UPDATE SET (length, hash, position, at) = (?3, ?4, excluded.position, ?5)";
-        self.execute(sql, (policy, session, length, hash, at))
+        let position = self.with(|connection| Ok(connection.last_insert_rowid()))?;
+        self.advance(layout, position.cast_unsigned())?;
+        let latest = Latest { length, hash: link.hash, position, at };
+        self.change(Change::Session((layout.policy.clone(), Text::new(session)), latest))
     }
 
     fn head(&mut self, policy: &str, session: &str) -> Stored<Link> {
+        if let Some(latest) = self.deferred().sessions.get(&(Text::new(policy), Text::new(session))) {
+            return Ok(link(latest.length, &latest.hash));
+        }
         self.link("SELECT length, CAST(hash AS BLOB) FROM sessions WHERE policy = ? AND session = ?", policy, session)
     }
 
@@ -231,10 +248,12 @@ impl Transaction for Database {
     }
 
     fn chains(&mut self) -> Stored<Vec<(String, String)>> {
+        self.settle()?;
         self.all("SELECT policy, session FROM sessions UNION SELECT policy, session FROM ledger ORDER BY 1, 2", [])
     }
 
     fn sessions(&mut self, policy: Option<&str>, skip: usize, limit: usize) -> Stored<Vec<SessionSummary>> {
+        self.settle()?;
         let sql = "SELECT policy, session, length, at FROM sessions WHERE ?1 IS NULL OR policy = ?1 \
                    ORDER BY position DESC LIMIT ?2 OFFSET ?3";
         let rows = self.all::<(String, String, i64, String)>(sql, (policy, number(limit), number(skip)))?.into_iter();
@@ -245,6 +264,7 @@ impl Transaction for Database {
     }
 
     fn prune(&mut self, policy: &Text, position: u64) -> Stored<()> {
+        self.settle()?;
         let params = (policy.as_str(), number(position));
         // Beside `max`, a bare column comes from the row that has the maximum.
         let sql = "UPDATE sessions SET (pruned, pruned_hash) = (last.sequence, last.hash) \
