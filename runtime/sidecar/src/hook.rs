@@ -202,6 +202,7 @@ fn open(args: &Args) -> Result<Arc<Service>> {
 fn keeps_state(manifest: &Manifest) -> bool {
     !manifest.monitors.is_empty()
         || !manifest.flows.is_empty()
+        || manifest.workflow.is_some()
         || manifest.nodes.iter().any(|node| {
             !node.once.is_empty()
                 || node.taints != NameSet::default()
