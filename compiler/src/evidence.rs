@@ -2,6 +2,7 @@
 
 mod drops;
 mod placement;
+mod score;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,7 +12,8 @@ use aura_contract::limits::MAX_PARAMETERS;
 use aura_contract::probe::Probe;
 use aura_contract::{Shape, Text};
 use aura_grammar::ast::{self, DeclarationKind};
-use aura_ir::Span;
+use aura_ir::expr::Variable;
+use aura_ir::{Expr, Span};
 use indexmap::IndexMap;
 
 use crate::Code;
@@ -24,6 +26,8 @@ pub(crate) struct Evidence {
     pub probes: HashMap<Text, (Span, Arc<Probe>)>,
     /// `None` after an error.
     pub calibrations: IndexMap<Text, (Span, Option<Bound>)>,
+    /// The list that each loop goes through, if there are calibrations.
+    loops: HashMap<Variable, Expr>,
 }
 
 impl Evidence {

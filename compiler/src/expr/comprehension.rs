@@ -34,6 +34,7 @@ impl<'a> Checker<'a> {
         let list = self.expr(&generator.iterable);
         let (list, element) = self.as_list(list);
         let variable = self.new_variable();
+        self.note_loop(variable, &list.expr);
         let term = Term::new(ExprKind::Variable(variable), element, self.at(generator.variable.span));
         self.scope.locals.push((&generator.variable.text, term));
         let filter = generator.filter.as_ref().map(|filter| self.expr_of(filter, &Type::Bool));

@@ -73,8 +73,9 @@ impl<'a> Checker<'a> {
     }
 
     fn accepts(&mut self, gate: &ast::Expr, score: &'a ast::Expr, span: Span) -> Term {
-        let score = self.score(score);
-        match self.calibration(gate) {
+        let bound = self.calibration(gate);
+        let score = self.score(score, bound);
+        match bound {
             Some(Bound::Threshold(Some(threshold))) => {
                 self.apply(Builtin::LessOrEqual, [number(threshold, span), score], Type::Bool, span)
             }
@@ -85,9 +86,10 @@ impl<'a> Checker<'a> {
     }
 
     fn covers(&mut self, gate: &ast::Expr, estimate: &'a ast::Expr, range: [&'a ast::Expr; 2], span: Span) -> Term {
-        let estimate = self.score(estimate);
+        let bound = self.calibration(gate);
+        let estimate = self.score(estimate, bound);
         let [low, high] = range.map(|end| self.expr_of(end, &Type::Number));
-        match self.calibration(gate) {
+        match bound {
             Some(Bound::HalfWidth(Some(width))) => {
                 let [least, most] = [Builtin::Subtract, Builtin::Add]
                     .map(|shift| self.apply(shift, [estimate.clone(), number(width, span)], Type::Number, span));
@@ -125,60 +127,19 @@ impl<'a> Checker<'a> {
         self.failed(fault.with_help(format!("write `{}.{call}`", self.text_of(span))))
     }
 
-    fn score(&mut self, score: &'a ast::Expr) -> Term {
+    fn score(&mut self, score: &'a ast::Expr, bound: Option<Bound>) -> Term {
         let score = self.expr_of(score, &Type::Number);
         // In a `fn` the score may be a parameter, and is then checked at each call.
-        if self.scope.broken || self.scope.place == Place::Function {
-            return score;
+        if !self.scope.broken && self.scope.place != Place::Function {
+            self.check_score(&score.expr, |constant| match bound {
+                Some(Bound::Threshold(threshold)) => threshold.is_none_or(|least| constant < least),
+                _ => false,
+            });
         }
-        let mut sources = Sources::default();
-        sources.add(&score.expr);
-        let label = match sources {
-            Sources { is_written: true, .. } => "this depends on what the agent wrote",
-            Sources { is_measured: false, .. } => "this reads neither",
-            _ => return score,
-        };
-        let fault = error(Code::SelfReportedScore, "a score must come from a probe or a result", score.span, label);
-        self.failed(fault.with_help("an agent that chooses its own score passes any gate"))
+        score
     }
 }
 
 fn number(value: Decimal, span: Span) -> Term {
     Term::new(ExprKind::Literal(Value::Number(value)), Type::Number, span)
-}
-
-/// What a value is computed from. Arguments may say which answer is meant, but have no other part in it.
-#[derive(Default)]
-struct Sources {
-    is_measured: bool,
-    is_written: bool,
-}
-
-impl Sources {
-    fn add(&mut self, expr: &Expr) {
-        match &expr.kind {
-            ExprKind::Probe(..) | ExprKind::Result => self.is_measured = true,
-            ExprKind::Args | ExprKind::Folder => self.is_written = true,
-            ExprKind::Field(base, name) if is_entry(&base.ty) => {
-                self.is_measured |= name == "result";
-                self.is_written |= name == "args";
-            }
-            ExprKind::Call(Builtin::Index | Builtin::Field, operands) if let [base, _] = &operands[..] => {
-                self.add(base)
-            }
-            ExprKind::Comprehension(list) => {
-                for step in &list.steps {
-                    if let Step::For(_, elements) = step {
-                        self.add(elements);
-                    }
-                }
-                self.add(&list.head);
-            }
-            kind => kind.children().into_iter().for_each(|child| self.add(child)),
-        }
-    }
-}
-
-fn is_entry(ty: &Type) -> bool {
-    matches!(ty, Type::Record(fields) if fields.iter().take(4).map(|(name, _)| name).eq(["args", "at", "context", "node"]))
 }
