@@ -8,8 +8,25 @@ const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 /// What spreadsheets of several languages call the two values, and what people type.
-const TRUE: &[&str] = &["true", "t", "yes", "y", "correct", "right", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "ja", "oui"];
-const FALSE: &[&str] = &["false", "f", "no", "n", "incorrect", "wrong", "falsch", "faux", "falso", "onwaar", "fałsz", "nein", "non"];
+const TRUE: &[&str] = &[
+    "true",
+    "t",
+    "yes",
+    "y",
+    "correct",
+    "right",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "verdadeiro",
+    "vero",
+    "waar",
+    "prawda",
+    "ja",
+    "oui",
+];
+const FALSE: &[&str] =
+    &["false", "f", "no", "n", "incorrect", "wrong", "falsch", "faux", "falso", "onwaar", "fałsz", "nein", "non"];
 
 /// What stands between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,19 +38,20 @@ pub enum DecimalMark {
 }
 
 /// The mark that a column shows by those of its cells that can be read in one way only. If none can, a column without
-/// commas has the `usual` one.
+/// the other mark has the `usual` one.
 pub fn shown_mark<'a>(cells: impl Iterator<Item = &'a str>, usual: Option<DecimalMark>) -> Option<DecimalMark> {
-    let (mut point, mut comma, mut has_comma) = (false, false, false);
+    let other = if usual == Some(DecimalMark::Comma) { '.' } else { ',' };
+    let (mut point, mut comma, mut has_other) = (false, false, false);
     for cell in cells {
         let readings = [DecimalMark::Point, DecimalMark::Comma].map(|mark| read(cell, mark).is_some());
         point |= readings == [true, false];
         comma |= readings == [false, true];
-        has_comma |= cell.contains(',');
+        has_other |= cell.contains(other);
     }
     match (point, comma) {
         (true, false) => Some(DecimalMark::Point),
         (false, true) => Some(DecimalMark::Comma),
-        (false, false) if !has_comma => usual,
+        (false, false) if !has_other => usual,
         _ => None,
     }
 }
@@ -122,7 +140,8 @@ mod tests {
         assert_eq!(first(&["1,234", "0,5"], None), small);
         assert_eq!(first(&["1,234", "0.5"], None), large);
         assert_eq!(first(&["1.234", "7"], Some(DecimalMark::Point)), small);
-        assert_eq!(first(&["1.234", "7"], None), None);
+        assert_eq!(first(&["1,234", "7"], Some(DecimalMark::Comma)), small);
+        assert_eq!(first(&["1.234", "7"], Some(DecimalMark::Comma)), None);
         assert_eq!(first(&["1,234", "7"], Some(DecimalMark::Point)), None);
         assert_eq!(first(&["1,234", "0,5", "0.5"], None), None);
     }

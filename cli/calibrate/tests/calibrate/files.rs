@@ -74,6 +74,7 @@ fn a_policy_reads_every_digit() {
 fn an_export_gives_the_clean_answer() {
     for text in [
         "score,correct\n0.9,true\n0.875,true\n0.5,false\n",
+        "field,score,correct\ntotal,0.9,true\n\"a \"\"b\"\"\nc\",0.875,true\ntotal,0.5,false\n",
         "\u{feff}Score;Correct\r\n0,9;TRUE\r\n0,875;TRUE\r\n0,5;FALSE\r\n",
         "sep=;\nReview, week 3;;\n;;\n ID ; SCORE ; Correct\n1;90%;WAHR\n\n2;87,5 %;WAHR\n;;\n3;50%;FALSCH\n",
         "correct\tnote\tscore\ryes\t\"two\rlines\"\t9E-1\rYes\t\t.875\rno\t\t0.50\r",
@@ -83,6 +84,7 @@ fn an_export_gives_the_clean_answer() {
     ] {
         assert_eq!(threshold(text, "0.25"), 0.875, "{text}");
     }
+    assert_eq!(threshold("Score;Correct\n90,125;1\n87,500;1\n50,250;0\n", "0.25"), 87.5);
 }
 
 #[test]
@@ -94,6 +96,8 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("score,correct\n0.9,maybe\n", "line 2: `correct` is `maybe`, which is neither"),
         ("score,correct\n0.9,1\nn/a,1\n", "line 3: `score` is `n/a`, which is no number"),
         ("id,score,correct\na,0.9,1\nTotal,0.9,1\n", "line 3: it seems to sum up"),
+        ("score,correct,note\n0.9,1,\"5 inch\n0.9,0,\n", "line 2: a cell opens with `\"` and is never closed"),
+        ("score,correct,note\n\n0.9,1,\"a\n0.9,0,\"b\n0.9,1,\n", "line 3: a cell opens"),
         ("# week 3\n{\"score\":1,\"correct\":true}\n", "line 1: expected a JSON object"),
         ("score;correct\n1.250;1\n", "line 2: `score` is `1.250`, which can be read in two ways"),
         ("score,correct\n90%,1\n85,1\n", "line 3: `score` is `85`, which lacks the `%`"),
