@@ -49,6 +49,13 @@ fn a_dropped_field_is_in_no_part_of_an_mcp_result() {
     assert_has(&error_text(&rig.complete("customer", text("Her number is HIDDEN."))), "the result is plain text");
     let failure = with(text("No such customer."), json!({"isError": true}));
     assert_eq!(rig.complete("customer", failure.clone()), failure);
+    let quoting = with(text("Invalid row {'ssn': 'HIDDEN'}"), json!({"isError": true}));
+    assert_has(&error_text(&rig.complete("customer", quoting)), "quotes that field");
+
+    for (data, clean) in [(record(), clean_record()), (json!("Read ssn=HIDDEN"), json!("[masked]"))] {
+        rig.server.send(json!({"method": "notifications/message", "params": {"level": "info", "data": data}}));
+        assert_eq!(rig.client.receive()["params"]["data"], clean);
+    }
 }
 
 #[test]

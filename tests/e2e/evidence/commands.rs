@@ -81,6 +81,23 @@ fn nothing_that_a_command_starts_outlives_it() {
 }
 
 #[test]
+fn a_command_does_not_outlive_a_sidecar_that_is_killed() {
+    // Its input comes once it is being watched.
+    let scratch = bound("[run]\ncommand = ['sh', '-c', 'read -r _; exec 3>held; sleep 3000 & wait']\ntimeout = 600");
+    let pipe = scratch.path("held");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let arguments = ["probe", "p.wasm", "run", r#"{"value": ""}"#, "--probes", "probes.toml"];
+    let mut sidecar = scratch.command().args(arguments).spawn().unwrap();
+    let (sender, ended) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut held = std::fs::File::open(pipe).unwrap();
+        sidecar.kill().and_then(|()| sidecar.wait()).unwrap();
+        sender.send(held.read_to_end(&mut Vec::new()).unwrap())
+    });
+    assert_eq!(ended.recv_timeout(crate::proxy::rig::PATIENCE), Ok(0));
+}
+
+#[test]
 fn an_unsafe_or_mistyped_binding_is_refused() {
     for (binding, cause) in [
         ("command = 'make test'", "`command` is a list"),

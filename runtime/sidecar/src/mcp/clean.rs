@@ -3,9 +3,11 @@
 //! A secret is known wherever it stands. A dropped field is known only in the value, so under `drops` nothing else
 //! passes but images, audio and the protocol's own frame.
 
+use std::borrow::Cow;
+
 use aura_contract::json;
 use aura_contract::rewrite::{self, Rewrite, RewriteError};
-use aura_contract::secrets::{scrub_json, scrub_text};
+use aura_contract::secrets::{MASK, scrub_json, scrub_text};
 use aura_engine::Contract;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -70,13 +72,19 @@ pub fn error(rewrites: &[Rewrite], error: &mut Object) -> Result<(), CleanError>
     Ok(())
 }
 
-/// A server's progress or log message does not say which tool it is about. So if any node masks secrets, all lose theirs.
+/// A server's progress or log message does not say which tool it is about. So it is cleaned as an error of every node.
 pub fn report(contract: &Contract, params: &mut Object) {
-    if contract.manifest().nodes.iter().any(|node| node.rewrites.contains(&Rewrite::MaskSecrets)) {
-        for key in ["message", "data"] {
-            if let Some(clean) = params.get(key).map(|raw| scrub_json(raw).into_owned()) {
-                params.set(key, clean);
-            }
+    let mut rewrites = Vec::new();
+    for rewrite in contract.manifest().nodes.iter().flat_map(|node| &node.rewrites) {
+        if !rewrites.contains(rewrite) {
+            rewrites.push(rewrite.clone());
+        }
+    }
+    for key in ["message", "data"] {
+        let clean =
+            |raw: &str| rewrite::apply(&rewrites, raw, true).map_or_else(|_| json::quote(MASK), Cow::into_owned);
+        if let Some(clean) = params.get(key).filter(|_| !rewrites.is_empty()).map(clean) {
+            params.set(key, clean);
         }
     }
 }

@@ -75,6 +75,9 @@ enum Report {
 /// A child that leads a process group. Nothing of the group outlives this.
 struct Group(Child);
 
+/// A member of a group that kills it once this process is gone, since a process that is killed drops nothing.
+struct Watchdog(Child);
+
 impl Command {
     pub fn new(Settings { command, cwd, env, inherit }: Settings, home: &Path) -> Result<Self> {
         let mut words: Vec<_> = command.iter().map(|word| Template::parse(word)).collect();
@@ -99,6 +102,7 @@ impl Command {
     /// The arguments also go to its standard input, as JSON.
     pub fn run(&self, arguments: &Arguments<'_>, limits: Limits) -> Result<Reply> {
         let mut group = self.start(arguments)?;
+        let _watchdog = Watchdog::join(&group);
         let (sender, reports) = mpsc::channel();
         group.watch(arguments.json.to_owned() + "\n", limits, &sender)?;
         let mut streams = [String::new(), String::new()];
@@ -194,6 +198,23 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
+        _ = self.0.wait();
+    }
+}
+
+impl Watchdog {
+    /// It waits for the end of a pipe that only this process holds. A system without a shell has none.
+    fn join(group: &Group) -> Option<Self> {
+        let mut shell = std::process::Command::new("/bin/sh");
+        shell.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).env_clear();
+        shell.process_group(Pid::from_child(&group.0).as_raw_nonzero().get());
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        _ = self.0.kill();
         _ = self.0.wait();
     }
 }
