@@ -4,6 +4,7 @@ mod action;
 mod explain;
 mod graph;
 mod init;
+mod outputs;
 mod quick_start;
 mod reports;
 mod rig;

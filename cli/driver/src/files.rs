@@ -1,11 +1,14 @@
 //! Reading inputs and writing outputs.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 /// Far above any policy, tool list or contract, and low enough that a device without an end is refused quickly.
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The extensions of files that people write, or that cannot be made again.
+const SOURCES: [&str; 6] = ["aura", "json", "jsonl", "toml", "key", "pub"];
 
 /// The folder of a root file, against which its imports resolve.
 pub struct Folder<'a>(pub &'a Path);
@@ -29,7 +32,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 pub fn text(bytes: Vec<u8>) -> io::Result<String> {
     String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8: save the file in that encoding"))
+        io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8: save the file in that encoding"))
     })
 }
 
@@ -52,21 +55,34 @@ pub fn create_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Replaces a file in one step, so that no reader ever sees a part of it.
+/// Replaces a file in one step, so that no reader ever sees a part of it. A read-only file is an error.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A link is followed and a device is written to: neither is replaced.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+    match fs::metadata(&path) {
+        Ok(old) if !old.is_file() => fs::write(path, bytes),
+        Ok(old) if old.permissions().readonly() => Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only")),
+        _ => staged(&path, bytes)?.persist(&path).map(drop).map_err(Into::into),
     }
-    staged(&path, bytes)?.persist(&path)?;
-    Ok(())
 }
 
-/// A file with these bytes, under a passing name beside `path`, and with the permissions that `path` has.
+/// Writes a contract, a drawing or a report, but never over a policy, a trace, a key or settings, even through a link.
+pub fn write_product(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match fs::canonicalize(path) {
+        Ok(old) if SOURCES.iter().any(|extension| has_extension(&old, extension)) => {
+            Err(io::Error::other(format!("that would replace `{}`: choose another name", old.display())))
+        }
+        _ => write_atomically(path, bytes),
+    }
+}
+
+/// A file with these bytes, under a passing name beside `path`, and with the owner and permissions that `path` has.
 fn staged(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
     if let Ok(replaced) = fs::metadata(path) {
+        // Only root can give a file away, but any member of its group can keep that.
+        _ = fchown(&file, None, Some(replaced.gid()));
+        _ = fchown(&file, Some(replaced.uid()), None);
         file.as_file().set_permissions(replaced.permissions())?;
     }
     file.write_all(bytes)?;

@@ -90,7 +90,13 @@ impl Shelf {
         if let Some(taken) = namesake.filter(|namesake| namesake.digest != snapshot.digest) {
             bail!("{} is already the name of the snapshot {}", quoted(name.unwrap_or_default()), taken.digest);
         }
-        files::write_atomically(&self.path(&snapshot), wasm).with_context(unwritable)?;
+        let path = self.path(&snapshot);
+        // The folder may have come with a repository, and a link in it could lead to any file of the user's.
+        if let Some(link) = [&path, &self.log_path()].into_iter().find(|file| file.is_symlink()) {
+            bail!("`{}` is a link, and no snapshot is written through one", link.display());
+        } else if !files::read(&path).is_ok_and(|kept| kept == wasm) {
+            files::write_atomically(&path, wasm).with_context(unwritable)?;
+        }
         let is_listed = |latest: &&Snapshot| latest.digest == snapshot.digest && (name.is_none() || namesake.is_some());
         if let Some(latest) = earlier.last().filter(is_listed) {
             return Ok((latest.clone(), false));

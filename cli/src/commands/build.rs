@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     sections::manifest(&wasm)
         .with_context(|| format!("no engine could load the contract of `{}`", args.file.display()))?;
-    files::write_atomically(&args.output, &wasm).with_context(|| format!("cannot write `{output}`"))?;
+    files::write_product(&args.output, &wasm).with_context(|| format!("cannot write `{output}`"))?;
     _ = writeln!(std::io::stderr(), "wrote {} ({} bytes)", printable(&output.to_string()), wasm.len());
     Ok(Status::Passed)
 }

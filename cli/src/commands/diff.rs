@@ -97,15 +97,9 @@ pub fn is_unchanged(old: &Outcome, new: &Outcome) -> bool {
 /// Writes the trace of each direction that has one, and removes what an earlier run left for the others.
 fn save(folder: &Path, diff: &Diff) -> Result<[Option<PathBuf>; 2]> {
     let mut traces = TraceFolder::create(folder)?;
-    let mut save = |name: &str, leniency: &Leniency| {
-        if let Leniency::Shown(story) = leniency {
-            return traces.write(name, story).map(Some);
-        }
-        let stale = folder.join(name).with_extension("jsonl");
-        if stale.exists() {
-            std::fs::remove_file(&stale).with_context(|| format!("cannot remove `{}`", stale.display()))?;
-        }
-        Ok(None)
+    let mut save = |name: &str, leniency: &Leniency| match leniency {
+        Leniency::Shown(story) => traces.write(name, story).map(Some),
+        _ => traces.remove(name).map(|()| None),
     };
     Ok([save("widened", &diff.widened)?, save("narrowed", &diff.narrowed)?])
 }

@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     match &args.output {
         Some(path) => {
-            files::write_atomically(path, text.as_bytes())
+            files::write_product(path, text.as_bytes())
                 .with_context(|| format!("cannot write `{}`", path.display()))?;
         }
         None => std::io::stdout().write_all(text.as_bytes())?,

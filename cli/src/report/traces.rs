@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use aura_contract::trace::Step;
+use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_verify::Story;
 
@@ -37,8 +39,23 @@ impl<'a> TraceFolder<'a> {
     pub fn write(&mut self, property: &str, story: &Story) -> Result<PathBuf> {
         let path = self.path.join(self.file_name(property));
         let lines: String = story.steps.iter().map(|step| step.step.to_json() + "\n").collect();
-        std::fs::write(&path, lines).with_context(|| format!("cannot write `{}`", path.display()))?;
+        ensure!(
+            path.symlink_metadata().is_err() || is_saved_story(&path),
+            "`{}` is no trace of an earlier run, so it is not replaced: choose another folder",
+            path.display()
+        );
+        files::write_atomically(&path, lines.as_bytes())
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
         Ok(path)
+    }
+
+    /// Removes the story that an earlier run saved under a name.
+    pub fn remove(&mut self, property: &str) -> Result<()> {
+        let path = self.path.join(self.file_name(property));
+        if is_saved_story(&path) {
+            std::fs::remove_file(&path).with_context(|| format!("cannot remove `{}`", path.display()))?;
+        }
+        Ok(())
     }
 
     /// A name in the folder itself, whatever the property is called, that no earlier trace of this run has.
@@ -52,4 +69,10 @@ impl<'a> TraceFolder<'a> {
         }
         name
     }
+}
+
+/// Whether a file is laid out exactly as stories are saved, which one that a person wrote hardly is.
+fn is_saved_story(path: &Path) -> bool {
+    let is_saved = |line: &str| Step::parse(line).is_ok_and(|step| step.to_json() == line);
+    !path.is_symlink() && files::read(path).and_then(files::text).is_ok_and(|text| text.lines().all(is_saved))
 }
