@@ -65,3 +65,4 @@ runs:
         INPUT_ALLOW_WIDENING: ${{ inputs.allow-widening }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_AURA: ${{ inputs.aura || format('{0}/aura/bin/aura', runner.temp) }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}

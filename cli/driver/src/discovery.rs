@@ -18,32 +18,44 @@ pub fn is_policy(text: &str) -> bool {
     !parsed.errors.is_empty() || declarations.any(|declaration| matches!(declaration.kind, DeclarationKind::Policy(_)))
 }
 
-/// Whether a search of a folder looks at the file with this path from it.
-pub fn is_searched(path: &Path) -> bool {
-    files::has_extension(path, "aura") && !path.iter().any(|part| SKIPPED.iter().any(|skipped| part == *skipped))
+/// A file itself, or the policies at any depth under a folder, sorted.
+pub fn policies(path: &Path) -> Result<Vec<PathBuf>> {
+    search(path, is_policy_file)
 }
 
-/// A file itself, or the policies at any depth under a folder, sorted. Links to folders are not followed.
-pub fn policies(path: &Path) -> Result<Vec<PathBuf>> {
+/// As [`policies`], with the parts that they import.
+pub fn policies_and_parts(path: &Path) -> Result<Vec<PathBuf>> {
+    search(path, |file| files::has_extension(file, "aura"))
+}
+
+/// Links to folders are not followed.
+fn search(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     if !Path::new(".").join(path).is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let (path, mut found) = (path.strip_prefix(".").unwrap_or(path), Vec::new());
     for entry in files::entries(path).with_context(|| format!("cannot read `{}`", path.display()))? {
         if !entry.is_dir() {
-            found.extend(is_policy_file(&entry).then_some(entry));
+            found.extend((!is_litter(&entry) && is_wanted(&entry)).then_some(entry));
         } else if !entry.is_symlink() && !SKIPPED.iter().any(|skipped| entry.ends_with(skipped)) {
-            found.extend(policies(&entry)?);
+            found.extend(search(&entry, is_wanted)?);
         }
     }
     Ok(found)
+}
+
+/// Emacs locks `p.aura` with a link `.#p.aura`, and macOS keeps its attributes in `._p.aura` on other file systems.
+fn is_litter(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    (name.starts_with(b".#") || name.starts_with(b"._"))
+        && (!path.exists() || files::read(path).is_ok_and(|bytes| bytes.starts_with(b"\0")))
 }
 
 /// The one policy in the working folder or its `.aura`, for a command that was given none.
 pub fn the_policy() -> Result<PathBuf> {
     let mut found = files::entries(Path::new("")).context("cannot read the working folder")?;
     found.extend(files::entries(Path::new(".aura")).unwrap_or_default());
-    found.retain(|file| !file.is_dir() && is_policy_file(file));
+    found.retain(|file| !file.is_dir() && !is_litter(file) && is_policy_file(file));
     match found.as_slice() {
         [only] => Ok(only.clone()),
         [] => bail!("there is no policy in this folder: name one, or write one with `aura init`"),

@@ -4,11 +4,23 @@ use std::io::{self, ErrorKind, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use aura_compiler::Files;
+use aura_contract::printing::quoted;
 
 use crate::files;
 use crate::outcome::Outcome;
+
+/// Git's modes.
+const LINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+
+/// A file, link or submodule of a tree.
+struct Entry {
+    mode: String,
+    id: String,
+    path: PathBuf,
+}
 
 /// A commit, seen from one folder of its repository.
 pub struct Commit {
@@ -54,14 +66,52 @@ impl Commit {
         }
     }
 
-    /// The files under the folder, at any depth, by their paths from it.
+    /// The files under the folder, at any depth, by their paths from it. Those of a linked folder count, and so do those
+    /// of a submodule that is at hand.
     pub fn listing(&self) -> Result<Vec<PathBuf>> {
-        let output = git(&self.top, &["ls-tree", "-r", "-z", "--name-only", &self.id], Stdio::null())?;
-        let (names, folder) = (String::from_utf8_lossy(&succeeded(output)?).into_owned(), self.locate("")?);
-        Ok(names
-            .split_terminator('\0')
-            .filter_map(|name| Some(Path::new(name).strip_prefix(&folder).ok()?.into()))
-            .collect())
+        let (folder, mut listed) = (self.locate("")?, Vec::new());
+        let is_near = |entry: &Entry| entry.path.starts_with(&folder) || folder.starts_with(&entry.path);
+        for entry in entries(&self.top, &self.id)?.into_iter().filter(is_near) {
+            let inner = match entry.mode.as_str() {
+                SUBMODULE => self.submodule(&entry).and_then(|inner| inner.listing()).unwrap_or_default(),
+                LINK => self.linked(&entry.path)?,
+                _ => Vec::new(),
+            };
+            listed.extend(inner.iter().map(|file| entry.path.join(file)));
+            listed.extend(inner.is_empty().then_some(entry.path));
+        }
+        Ok(listed.iter().filter_map(|file| Some(file.strip_prefix(&folder).ok()?.into())).collect())
+    }
+
+    /// The files of the folder that a link leads to, if it leads to one of the commit's.
+    fn linked(&self, link: &Path) -> io::Result<Vec<PathBuf>> {
+        let answer = self.ask("--batch-check=%(objecttype) %(objectname)", link)?;
+        let Some(tree) = answer.strip_prefix(b"tree ") else { return Ok(Vec::new()) };
+        Ok(entries(&self.top, String::from_utf8_lossy(tree).trim())?.into_iter().map(|entry| entry.path).collect())
+    }
+
+    /// The commit that a submodule was at.
+    fn submodule(&self, Entry { id, path, .. }: &Entry) -> Result<Self> {
+        let top = self.top.join(path);
+        ensure!(
+            top.join(".git").exists() && resolve(&top, &format!("{id}^{{commit}}"))?.is_some(),
+            "the submodule `{}` was at {id}: check it out, and fetch that commit",
+            path.display()
+        );
+        Ok(Self { id: id.clone(), top, folder: PathBuf::new() })
+    }
+
+    /// What `git cat-file` says of a path from the top.
+    fn ask(&self, question: &str, path: &Path) -> io::Result<Vec<u8>> {
+        let path = path.to_string_lossy();
+        // Asked for under another name, the file would seem to be new.
+        if path.contains(|char: char| char.is_control() || char == char::REPLACEMENT_CHARACTER) {
+            return Err(io::Error::other(format!("the name {} is not plain UTF-8 text", quoted(&path))));
+        }
+        let mut request = tempfile::tempfile()?;
+        writeln!(request, "{}:{path}", self.id)?;
+        request.rewind()?;
+        succeeded(git(&self.top, &["cat-file", "--follow-symlinks", question], request.into())?)
     }
 
     /// A file's path from the top.
@@ -81,23 +131,34 @@ impl Commit {
 
 impl Files for Commit {
     fn read(&self, name: &str) -> io::Result<String> {
-        let path = self.locate(name)?.to_string_lossy().into_owned();
-        if path.contains(char::is_control) {
-            return Err(io::Error::other("its name has a control character"));
+        let located = self.locate(name)?;
+        // Git gets each `..`, since after a link it leads elsewhere than it seems to.
+        let written: PathBuf = self.folder.join(name).components().filter(|part| *part != Component::CurDir).collect();
+        let answer = self.ask("--batch=%(objecttype)", &written)?;
+        if let Some(blob) = answer.strip_prefix(b"blob\n").and_then(|blob| blob.strip_suffix(b"\n")) {
+            return files::text(blob.to_vec());
         }
-        let mut request = tempfile::tempfile()?;
-        writeln!(request, "{}:{path}", self.id)?;
-        request.rewind()?;
-        let arguments = ["cat-file", "--follow-symlinks", "--batch=%(objecttype)"];
-        let answer = succeeded(git(&self.top, &arguments, request.into())?)?;
-        match answer.strip_prefix(b"blob\n").and_then(|blob| blob.strip_suffix(b"\n")) {
-            Some(blob) => files::text(blob.to_vec()),
-            None if answer.ends_with(b" missing\n") && answer.starts_with(self.id.as_bytes()) => {
-                Err(io::Error::new(ErrorKind::NotFound, "the commit has no such file"))
+        for entry in entries(&self.top, &self.id)?.iter().filter(|entry| entry.mode == SUBMODULE) {
+            if let Ok(inside) = located.strip_prefix(&entry.path) {
+                return self.submodule(entry).map_err(io::Error::other)?.read(&inside.to_string_lossy());
             }
-            None => Err(io::Error::other("in the commit it is a folder, or a link that leads to none of its files")),
         }
+        Err(if answer.ends_with(b" missing\n") && answer.starts_with(self.id.as_bytes()) {
+            io::Error::new(ErrorKind::NotFound, "the commit has no such file")
+        } else {
+            io::Error::other("in the commit it is a folder, or a link that leads to none of its files")
+        })
     }
+}
+
+/// All that a commit or tree holds, at any depth, but its folders.
+fn entries(top: &Path, tree: &str) -> io::Result<Vec<Entry>> {
+    let lines = succeeded(git(top, &["ls-tree", "-r", "-z", tree], Stdio::null())?)?;
+    let entry = |line: &str| {
+        let (head, path) = line.split_once('\t')?;
+        Some(Entry { mode: head.split(' ').next()?.into(), id: head.rsplit(' ').next()?.into(), path: path.into() })
+    };
+    Ok(String::from_utf8_lossy(&lines).split_terminator('\0').filter_map(entry).collect())
 }
 
 /// The hash that `name` stands for.

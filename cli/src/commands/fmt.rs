@@ -1,13 +1,12 @@
 //! `aura fmt`.
 
-use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use aura_driver::files;
 use aura_driver::status::Status;
+use aura_driver::{discovery, files};
 use aura_grammar::{FormatError, MAX_FILE_BYTES};
 use aura_ir::{SourceFiles, Span};
 
@@ -16,9 +15,9 @@ use crate::terminal::{complain, printable};
 /// The arguments of `aura fmt`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The policy files, which are rewritten in place. `-` formats standard input to standard output.
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    /// The policy files, which are rewritten in place, or folders to search for them. `-` formats standard input to standard output.
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Write nothing. List the files that would change, and fail if there are any.
     #[arg(long)]
     check: bool,
@@ -26,7 +25,9 @@ pub struct Args {
 
 /// Formats each file. One that cannot be formatted does not stop the others.
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let statuses = args.files.iter().map(|path| {
+    let found = args.paths.iter().map(|path| discovery::policies_and_parts(path)).collect::<Result<Vec<_>>>()?.concat();
+    ensure!(!found.is_empty(), "there is no `.aura` file to format");
+    let statuses = found.iter().map(|path| {
         format(path, args.check).unwrap_or_else(|error| {
             complain(&error);
             Status::BadInput
@@ -50,7 +51,7 @@ fn format(path: &Path, check: bool) -> Result<Status> {
     } else if is_piped && !check {
         io::stdout().write_all(formatted.as_bytes())?;
     } else if formatted != text {
-        replace(path, &formatted).with_context(|| format!("cannot write `{name}`"))?;
+        files::write_atomically(path, formatted.as_bytes()).with_context(|| format!("cannot write `{name}`"))?;
     }
     Ok(Status::Passed)
 }
@@ -61,13 +62,6 @@ fn standard_input() -> io::Result<Vec<u8>> {
         return Err(io::Error::other(format!("it is above the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
     Ok(bytes)
-}
-
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let permissions = fs::metadata(path)?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
-    files::write_atomically(path, text.as_bytes())?;
-    Ok(fs::set_permissions(path, permissions)?)
 }
 
 fn report_syntax_errors(name: &str, text: &str) -> Result<Status> {

@@ -31,6 +31,8 @@ fn a_change_passes_only_if_no_policy_permits_more() {
         ("echo 'policy other' > other.aura", 0, "other.aura: new"),
         ("echo 'const CAP = 500' > cap.aura", 1, "wider"),
         ("sed s/5/6/ tip.aura > moved.aura; rm tip.aura", 1, "wider"),
+        ("sed s/5/6/ tip.aura > copy.aura", 1, "copy.aura: changed, compared with tip.aura"),
+        ("ln -s nowhere '.#tip.aura'; printf '\\0\\5' > ._tip.aura", 0, "tip.aura: unchanged"),
         ("rm tip.aura", 1, "tip.aura: deleted"),
         ("rm -r 'my policies'", 1, "pay.aura: deleted"),
         ("echo 'const X = 1' > tip.aura", 1, "tip.aura: deleted"),
@@ -41,6 +43,59 @@ fn a_change_passes_only_if_no_policy_permits_more() {
         sh(&scratch, change);
         has(&scratch.run(&["diff", "--since", &base]).exits(status).stdout, &[report]);
     }
+}
+
+#[test]
+fn a_policy_is_compared_wherever_the_commit_had_it() {
+    let submodule = "mkdir in; cp ../p in/p.aura; cd in; git init -q; git add -A; git commit -qm first";
+    let linked = "mkdir -p ../v/1 ../v/2; cp ../p ../v/1/p.aura; sed s/5/6/ ../p > ../v/2/p.aura; ln -s ../v/1 in";
+    let widen = "for file in */*.aura; do sed s/5/6/ ../p > \"$file\"; done";
+    for (before, change, status, report) in [
+        ("mkdir target; cp ../p target/p.aura", widen, 1, "wider"),
+        (submodule, "true", 0, "in/p.aura: unchanged"),
+        (submodule, widen, 1, "wider"),
+        (submodule, "rm in/p.aura", 1, "in/p.aura: deleted"),
+        (submodule, "rm -rf in/.git", 2, "fetch that commit"),
+        (linked, "true", 0, "in/p.aura: unchanged"),
+        (linked, "ln -sfn ../v/2 in", 1, "wider"),
+        ("mkdir in; cp ../p \"in/$(printf 'caf\\351').aura\"", widen, 2, "not plain UTF-8"),
+    ] {
+        let scratch = Scratch::with(&[("p", &capped("p", 5)), ("policies/tip.aura", &capped("tip", 1))]);
+        sh(&scratch, &format!("cd policies; {before}"));
+        commit(&scratch);
+        sh(&scratch, &format!("cd policies; {change}"));
+        has(&scratch.run(&["diff", "--since", "HEAD", "policies"]).exits(status).transcript(), &[report]);
+    }
+}
+
+#[test]
+fn an_import_is_found_from_where_a_link_leads() {
+    let (scratch, _) = project();
+    sh(&scratch, "mkdir live; ln -s '../my policies' live/now; echo 'const CAP = 900' > live/cap.aura");
+    commit(&scratch);
+    scratch.write("cap.aura", "const CAP = 500");
+    has(&scratch.run(&["diff", "--since", "HEAD", "live"]).exits(1).stdout, &["wider"]);
+}
+
+#[test]
+fn the_action_does_not_pass_for_want_of_looking() {
+    let (scratch, base) = project();
+    sh(
+        &scratch,
+        "sed s/5/6/ tip.aura > new; mv new tip.aura; echo 'exec aura \"$@\"' > run; chmod +x run; ln -s run out",
+    );
+    has(&action(&scratch, "", &[("BASE", &base), ("AURA", "./run"), ("SARIF", "out")]).exits(1).stdout, &["wider"]);
+    has(&text(&scratch, "run"), &["exec aura"]);
+    action(&scratch, "", &[("BASE", &base), ("PATHS", "misspelt"), ("ALLOW_WIDENING", "true")]).exits(1);
+
+    let head = commit(&scratch);
+    let on_target = || {
+        let event = [("GITHUB_EVENT_NAME", "pull_request_target"), ("PULL_REQUEST_HEAD", &head), ("INPUT_BASE", &base)];
+        finish(program(&scratch, repository("deploy/action/check")).envs(event))
+    };
+    has(&on_target().exits(1).stdout, &["wider"]);
+    sh(&scratch, &format!("git checkout -q {base}"));
+    has(&on_target().exits(2).stdout, &["not the pull request's"]);
 }
 
 #[test]

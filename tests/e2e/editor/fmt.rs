@@ -19,6 +19,15 @@ fn check_lists_what_would_change_and_writes_nothing() {
 }
 
 #[test]
+fn a_folder_stands_for_its_policies_and_their_parts() {
+    let files =
+        [("a.aura", UNTIDY), ("in/part.aura", "const  A=1"), ("node_modules/b.aura", UNTIDY), ("c.txt", UNTIDY)];
+    let run = Scratch::with(&files).run(&["fmt", "--check", "."]).exits(1);
+    assert_eq!(run.stdout, "a.aura is not formatted\nin/part.aura is not formatted\n");
+    Scratch::new().run(&["fmt", "--check", "."]).exits(2);
+}
+
+#[test]
 fn a_dash_is_standard_input() {
     let scratch = Scratch::new();
     assert_eq!(scratch.run_with_input(&["fmt", "-"], UNTIDY).exits(0).stdout, TIDY);

@@ -11,7 +11,7 @@ use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
 use aura_driver::{discovery, files};
 use aura_verify::diff::Leniency;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{compare, compiled, is_unchanged};
 use crate::commands::Format;
@@ -29,23 +29,23 @@ pub fn run(reference: &str, paths: &[PathBuf], format: Format) -> Result<Status>
         gather(reference, &path, &mut old, &mut new)?;
     }
     let mut out = BufWriter::new(std::io::stdout().lock());
-    let mut added: BTreeSet<_> = new.keys().filter(|path| !old.contains_key(*path)).collect();
-    let mut status = Status::Passed;
+    let added: BTreeSet<_> = new.keys().filter(|path| !old.contains_key(*path)).collect();
+    let (mut status, mut unmatched) = (Status::Passed, added.clone());
     for (path, before) in &old {
-        // History is stored under a policy's name, so a file that has moved is known by it.
-        let namesakes: Vec<_> = added.iter().copied().filter(|it| is_namesake(before, &new[*it])).collect();
-        let successors = if new.contains_key(path) { vec![path] } else { namesakes };
+        // History is stored under a policy's name, so a file that was moved or copied is known by it.
+        let namesakes = added.iter().copied().filter(|it| is_namesake(before, &new[*it]));
+        let successors: Vec<_> = new.contains_key(path).then_some(path).into_iter().chain(namesakes).collect();
         if successors.is_empty() {
             status = status.max(Status::Failed);
-            remark(&mut out, path, "deleted", format)?;
+            remark(&mut out, [path, path], "deleted", format)?;
         }
         for successor in successors {
-            added.remove(successor);
+            unmatched.remove(successor);
             status = status.max(judge(&mut out, before, &new[successor], format)?);
             out.flush()?;
         }
     }
-    added.into_iter().try_for_each(|path| remark(&mut out, path, "new", format))?;
+    unmatched.into_iter().try_for_each(|path| remark(&mut out, [path, path], "new", format))?;
     out.flush()?;
     Ok(status)
 }
@@ -63,7 +63,7 @@ fn gather(reference: &str, path: &Path, old: &mut Versions, new: &mut Versions) 
     })?;
     let mut candidates = BTreeSet::from_iter(is_file.then(|| path.to_owned()));
     if !is_file {
-        let listed = commit.listing()?.into_iter().filter(|file| discovery::is_searched(file));
+        let listed = commit.listing()?.into_iter().filter(|file| files::has_extension(file, "aura"));
         candidates.extend(listed.map(|file| folder.join(file)));
         candidates.extend(if Path::new(".").join(folder).is_dir() { discovery::policies(folder)? } else { Vec::new() });
     }
@@ -89,25 +89,23 @@ fn is_namesake(one: &Outcome, other: &Outcome) -> bool {
 }
 
 fn judge(out: &mut impl Write, old: &Outcome, new: &Outcome, format: Format) -> Result<Status> {
+    let paths = [&old.path, &new.path];
     if compiled(new).is_err() {
-        return remark(out, &new.path, "broken", format).map(|()| Status::Failed);
+        return remark(out, paths, "broken", format).map(|()| Status::Failed);
     } else if compiled(old).is_err() {
-        return remark(out, &new.path, "was broken", format).map(|()| Status::Unknown);
+        return remark(out, paths, "was broken", format).map(|()| Status::Unknown);
     } else if is_unchanged(old, new) {
-        return remark(out, &new.path, "unchanged", format).map(|()| Status::Passed);
+        return remark(out, paths, "unchanged", format).map(|()| Status::Passed);
     }
-    let (diff, file) = (compare(old, new)?, new.path.display().to_string());
+    let diff = compare(old, new)?;
     match format {
         Format::Text => {
-            writeln!(out, "{}: changed\n", printable(&file))?;
+            remark(out, paths, "changed", format)?;
+            writeln!(out)?;
             report::diff::write(out, &diff, &[None, None], Palette::of(&std::io::stdout()))?;
             writeln!(out)?;
         }
-        Format::Json => {
-            let mut object = report::diff::json(&diff, &[None, None]);
-            (object["file"], object["state"]) = (file.into(), "changed".into());
-            write_json(out, &object)?;
-        }
+        Format::Json => write_json(out, &with_state(report::diff::json(&diff, &[None, None]), paths, "changed"))?,
     }
     Ok(match diff.widened {
         _ if report::diff::needs_review(&diff) => Status::Failed,
@@ -117,11 +115,21 @@ fn judge(out: &mut impl Write, old: &Outcome, new: &Outcome, format: Format) -> 
     })
 }
 
-fn remark(out: &mut impl Write, path: &Path, state: &str, format: Format) -> Result<()> {
-    let file = path.display().to_string();
+/// `paths` are the old file and the new one.
+fn remark(out: &mut impl Write, paths: [&PathBuf; 2], state: &str, format: Format) -> Result<()> {
+    let [old, new] = paths.map(|path| printable(&path.display().to_string()).into_owned());
     match format {
-        Format::Text => writeln!(out, "{}: {state}", printable(&file))?,
-        Format::Json => write_json(out, &json!({ "file": file, "state": state }))?,
+        Format::Text if old == new => writeln!(out, "{new}: {state}")?,
+        Format::Text => writeln!(out, "{new}: {state}, compared with {old}")?,
+        Format::Json => write_json(out, &with_state(json!({}), paths, state))?,
     }
     Ok(())
+}
+
+fn with_state(mut object: Value, [old, new]: [&PathBuf; 2], state: &str) -> Value {
+    (object["file"], object["state"]) = (new.display().to_string().into(), state.into());
+    if old != new {
+        object["old_file"] = old.display().to_string().into();
+    }
+    object
 }
