@@ -1,5 +1,6 @@
 //! A policy's tests: the traces that are named after it, and whether its contract decides them as they expect.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -42,21 +43,32 @@ pub struct Unmet {
 /// The traces of `STEM.aura`, sorted: `STEM.jsonl` and `STEM.*.jsonl`, beside it or in a folder `tests` beside it.
 /// One that is named after another policy, as `a.old.jsonl` is after `a.old.aura`, belongs to that policy alone.
 pub fn paths(policy: &Path) -> io::Result<Vec<PathBuf>> {
+    owned_by(policy.file_stem(), policy)
+}
+
+/// The other `.jsonl` files in those two folders, if they are named after no policy at all.
+pub fn unowned(policy: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut traces = owned_by(None, policy)?;
+    // `tests` may have policies of its own.
+    traces.retain(|trace| owner(trace, trace.parent().unwrap_or(trace), None).is_none());
+    Ok(traces)
+}
+
+fn owned_by(wanted: Option<&OsStr>, policy: &Path) -> io::Result<Vec<PathBuf>> {
     let folder = policy.parent().unwrap_or(policy);
-    let stem = policy.file_stem().unwrap_or_default();
-    let belongs = |trace: &PathBuf| {
-        let mut names = std::iter::successors(trace.file_stem().map(Path::new), |name| {
-            name.extension().and(name.file_stem()).map(Path::new)
-        });
-        let owner = names.find(|name| *name == stem || folder.join(name).with_added_extension("aura").is_file());
-        files::has_extension(trace, "jsonl") && owner.is_some_and(|owner| owner == stem)
-    };
     let mut traces = files::entries(folder)?;
     if folder.join(TESTS_FOLDER).is_dir() {
         traces.extend(files::entries(&folder.join(TESTS_FOLDER))?);
     }
-    traces.retain(belongs);
+    traces.retain(|trace| files::has_extension(trace, "jsonl") && owner(trace, folder, policy.file_stem()) == wanted);
     Ok(traces)
+}
+
+/// The longest start of a trace's name that is `stem`, or the stem of a policy in `folder`.
+fn owner<'a>(trace: &'a Path, folder: &Path, stem: Option<&OsStr>) -> Option<&'a OsStr> {
+    let shorter = |name: &&'a OsStr| Path::new(*name).extension().and(Path::new(*name).file_stem());
+    let mut names = std::iter::successors(trace.file_stem(), shorter);
+    names.find(|name| Some(*name) == stem || folder.join(name).with_added_extension("aura").is_file())
 }
 
 /// Reads all the traces of a policy. One that cannot be read is an error.
@@ -115,11 +127,15 @@ impl Trace {
 
 /// The steps in the text of a trace, each after the number of its line.
 pub fn steps(text: &str) -> Result<Vec<(usize, Step<'static>)>> {
-    let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
-    let lines = (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim()));
     let step = |(line, text): (usize, &str)| {
         ensure!(text.len() <= MAX_EVENT_BYTES, "line {line}: an event can have at most {} MB", MAX_EVENT_BYTES >> 20);
         Ok((line, Step::parse(text).with_context(|| format!("line {line}"))?.into_owned()))
     };
-    lines.filter(|(_, text)| !text.is_empty()).map(step).collect()
+    lines(text).map(step).collect()
+}
+
+/// The lines of a trace that are not blank, each after its number.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
+    (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim())).filter(|(_, line)| !line.is_empty())
 }

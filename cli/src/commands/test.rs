@@ -2,6 +2,7 @@
 
 mod junit;
 mod run;
+mod slips;
 mod text;
 
 use std::io::{BufWriter, Write};
@@ -69,8 +70,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let report = junit::report(&runs, args.strict).to_string()?;
     if let Some(path) = &args.junit {
-        files::write_atomically(path, report.as_bytes())
-            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        files::write_product(path, report.as_bytes()).with_context(|| format!("cannot write `{}`", path.display()))?;
     }
     let status = runs.iter().map(|run| run.status(args.strict)).max().unwrap_or(Status::Unknown);
     match args.format {

@@ -73,6 +73,10 @@ fn what_tests_nothing_does_not_pass() {
     for (trace, status, cause) in [
         ("", 2, "it expects nothing"),
         (&pays(5, "allow").replace("expect", "expected"), 2, "it expects nothing"),
+        (&(pays(5, "allow") + &pays(5, "deny").replace("expect", "Expected")), 2, "line 2: `Expected` tests nothing"),
+        (&(pays(5, "allow") + r#"{"type":"end","rules":["flow"]}"#), 2, "line 2: `rules` tests nothing"),
+        (&(pays(5, "allow") + r#"{"type":"note","expect":"deny"}"#), 2, "line 2: `expect` tests nothing"),
+        (r#"{"type":"end","expect":"allow","rule":"flow"}"#, 2, "line 1: `rule` tests nothing"),
         ("{\"type\":\"call\"}", 2, "line 1: the event has no `id`"),
         ("{\"type\":\"result\",\"id\":\"9\",\"expect\":\"allow\"}", 1, "expected allow, but got no decision"),
     ] {
@@ -81,6 +85,19 @@ fn what_tests_nothing_does_not_pass() {
     }
     scratch.write("p.aura", "polcy p");
     has(&scratch.run(&["test"]).exits(1).stderr, &["misspelt_keyword"]);
+}
+
+#[test]
+fn a_test_that_no_policy_runs_does_not_pass() {
+    for (name, text, status) in [
+        ("tests/large.jsonl", pays(500, "allow"), 2),
+        ("p_large.jsonl", pays(500, "allow"), 2),
+        ("tests/rows.jsonl", r#"{"id":1}"#.into(), 0),
+        ("p-monday.jsonl", r#"{"type":"end"}"#.into(), 0),
+    ] {
+        let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow")), (name, &text)]);
+        assert_eq!(scratch.run(&["test"]).exits(status).stdout.contains("start its name with `p.`"), status == 2);
+    }
 }
 
 #[test]

@@ -13,6 +13,7 @@ use aura_driver::suite::{self, Trace, Unmet};
 use aura_engine::Contract;
 use serde::Serialize;
 
+use super::slips;
 use crate::commands::diff::compiled;
 
 /// One policy's tests. Its JSON is that of `--format json`.
@@ -89,9 +90,15 @@ impl Run {
     fn play(&mut self, policy: &Path, named: &[PathBuf], now: Decimal, counts_packs: bool) -> Result<()> {
         let contract = contract(policy)?;
         let paths = if named.is_empty() { suite::paths(policy)? } else { named.to_vec() };
-        ensure!(!paths.is_empty(), "it has no test: write one in `{}`", policy.with_extension("jsonl").display());
+        let strays = if named.is_empty() { slips::strays(policy)? } else { Vec::new() };
+        ensure!(
+            paths.len() + strays.len() > 0,
+            "it has no test: write one in `{}`",
+            policy.with_extension("jsonl").display()
+        );
         let mut used = BTreeSet::new();
         self.traces = paths.iter().map(|path| Case::of(path, &contract, now, &mut used)).collect();
+        self.traces.extend(strays.iter().map(|path| Case::stray(path, policy)));
 
         let mut rules = rules(contract.manifest());
         rules.retain(|(file, ..), _| counts_packs || !file.starts_with("std:"));
@@ -105,15 +112,26 @@ impl Run {
 }
 
 impl Case {
+    fn new(path: &Path) -> Self {
+        Self { file: path.display().to_string(), expectations: 0, error: None, failures: Vec::new() }
+    }
+
+    fn stray(path: &Path, policy: &Path) -> Self {
+        let stem = policy.file_stem().unwrap_or_default().display();
+        Self { error: Some(format!("no policy runs it: start its name with `{stem}.`")), ..Self::new(path) }
+    }
+
     fn of(path: &Path, contract: &Contract, now: Decimal, used: &mut BTreeSet<RuleKey>) -> Self {
-        let mut case = Self { file: path.display().to_string(), expectations: 0, error: None, failures: Vec::new() };
+        let mut case = Self::new(path);
         let mut play = || {
-            let trace = Trace::read(path)?;
+            let text = files::read(path).and_then(files::text).context("cannot read it")?;
+            let trace = Trace { path: path.to_owned(), steps: suite::steps(&text)? };
             case.expectations = trace.expectations();
             ensure!(
                 case.expectations > 0,
                 "it expects nothing: add `\"expect\":\"allow\"`, `ask` or `deny` to its events"
             );
+            slips::refuse_ignored_fields(&trace, &text)?;
             trace.play(contract, now, |_, decision| {
                 used.extend(decision.reasons.iter().filter_map(|it| Some(key(it.position.as_ref()?, &it.rule))));
             })
