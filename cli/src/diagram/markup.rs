@@ -5,11 +5,7 @@ use super::{Diagram, MARKED, Style};
 /// One flowchart, with a subgraph for each diagram.
 pub fn mermaid(diagrams: &[Diagram]) -> String {
     let quoted = |lines: &[String]| {
-        let escape = |char: char| match char {
-            '"' | '#' | '$' | '%' | '&' | '<' | '>' | '\\' | '`' | '|' | '*' => format!("#{};", u32::from(char)),
-            _ => char.to_string(),
-        };
-        let lines: Vec<String> = lines.iter().map(|line| line.chars().map(escape).collect()).collect();
+        let lines: Vec<_> = lines.iter().map(|line| mermaid_text(line)).collect();
         format!("\"{}\"", if lines.is_empty() { " ".to_owned() } else { lines.join("<br>") })
     };
     let mut lines = vec!["flowchart TD".to_owned()];
@@ -36,6 +32,20 @@ pub fn mermaid(diagrams: &[Diagram]) -> String {
         (!marked.is_empty()).then(|| format!("  linkStyle {} stroke:{MARKED},stroke-width:2px", marked.join(","))),
     );
     lines.join("\n") + "\n"
+}
+
+/// Mermaid reads HTML, Markdown and icons such as `fa:fa-user` in a label.
+fn mermaid_text(line: &str) -> String {
+    let escape = |(at, char): (usize, char)| {
+        let is_markup = match char {
+            '"' | '#' | '$' | '%' | '&' | '<' | '>' | '\\' | '`' | '|' | '*' | '[' | '~' => true,
+            ':' => line[at + 1..].starts_with(|next: char| next.is_alphabetic() || next == '/'),
+            '_' => !line[..at].trim_end_matches('_').ends_with(char::is_alphanumeric),
+            _ => false,
+        };
+        if is_markup { format!("#{};", u32::from(char)) } else { char.to_string() }
+    };
+    line.char_indices().map(escape).collect()
 }
 
 /// One directed graph, with a cluster for each diagram.

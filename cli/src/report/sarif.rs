@@ -34,7 +34,7 @@ impl Log {
 
     /// Notes a file that could not be checked.
     pub fn add_failure(&mut self, error: &anyhow::Error) {
-        self.failures.push(json!({ "level": "error", "message": { "text": format!("{error:#}") } }));
+        self.failures.push(json!({ "level": "error", "message": message(&format!("{error:#}")) }));
     }
 
     /// The whole log.
@@ -57,14 +57,14 @@ impl Log {
 
     fn diagnostic(&mut self, outcome: &Outcome, diagnostic: &Diagnostic) {
         let lines = [&diagnostic.message].into_iter().chain(&diagnostic.notes).chain(&diagnostic.help);
-        let message = lines.map(String::as_str).collect::<Vec<_>>().join("\n");
+        let text = lines.map(String::as_str).collect::<Vec<_>>().join("\n");
         let place = location(outcome, diagnostic.primary.span, &diagnostic.primary.text);
         let related = diagnostic.secondary.iter().enumerate().map(|(id, label)| {
             let mut related = location(outcome, label.span, &label.text);
             related["id"] = id.into();
             related
         });
-        self.push(diagnostic.code, severity_name(diagnostic.severity), &message, place)["relatedLocations"] =
+        self.push(diagnostic.code, severity_name(diagnostic.severity), &text, place)["relatedLocations"] =
             related.collect();
     }
 
@@ -86,11 +86,10 @@ impl Log {
         }
     }
 
-    fn push(&mut self, rule: &str, level: &str, message: &str, location: Value) -> &mut Value {
+    fn push(&mut self, rule: &str, level: &str, text: &str, location: Value) -> &mut Value {
         self.rules.insert(rule.to_owned());
-        self.results.push_mut(
-            json!({ "ruleId": rule, "level": level, "message": { "text": message }, "locations": [location] }),
-        )
+        self.results
+            .push_mut(json!({ "ruleId": rule, "level": level, "message": message(text), "locations": [location] }))
     }
 }
 
@@ -100,10 +99,15 @@ fn rule(id: &str) -> Value {
     let full = format!("{} {}", explanation.summary, explanation.details.replace('\n', " "));
     json!({
         "id": id,
-        "shortDescription": { "text": explanation.summary },
-        "fullDescription": { "text": full.trim_end() },
-        "help": { "text": format!("{}\n\n`aura explain {id}` shows an example.", full.trim_end()) },
+        "shortDescription": message(explanation.summary),
+        "fullDescription": message(full.trim_end()),
+        "help": message(&format!("{}\n\n`aura explain {id}` shows an example.", full.trim_end())),
     })
+}
+
+/// In SARIF's plain text, `{0}` is a placeholder and `[a](b)` is a link.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
 }
 
 fn location(outcome: &Outcome, span: Span, text: &str) -> Value {
@@ -112,5 +116,5 @@ fn location(outcome: &Outcome, span: Span, text: &str) -> Value {
     let uri = if path.starts_with('/') { format!("file://{path}") } else { path };
     let region =
         json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column });
-    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region }, "message": { "text": text } })
+    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region }, "message": message(text) })
 }

@@ -68,6 +68,12 @@ fn names_stay_text_in_every_format() {
 }
 
 #[test]
+fn mermaid_gets_no_link_icon_or_emphasis() {
+    let scratch = Scratch::with(&[("p.aura", "policy p\nnode `[a](b) fa:fa-x __c__ d__e`()")]);
+    has(&scratch.run(&["graph"]).exits(0).stdout, &["#91;a](b) fa#58;fa-x #95;#95;c__ d__e"]);
+}
+
+#[test]
 fn any_tangle_of_edges_is_laid_out_or_refused() {
     let mut random = fastrand::Rng::with_seed(7);
     let options = ["", " at most 2 times", " if count(started n0) < 3"];

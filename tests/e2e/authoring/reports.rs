@@ -33,6 +33,13 @@ fn sarif_fits_its_schema() {
 }
 
 #[test]
+fn a_name_is_no_link_or_placeholder_in_sarif() {
+    let scratch = Scratch::with(&[("p.aura", &FAULTY.replace("wipe", "`[a](b){0}`"))]);
+    let log = scratch.run(&["check", "--format", "sarif", "p.aura"]).exits(1).stdout;
+    assert!(log.contains("[a] (b){{0}}") && !log.contains("]("), "{log}");
+}
+
+#[test]
 fn inspect_shows_the_workflow_probes_rewrites_and_calibrations() {
     let policy = r#"policy p
 calibration gate = "gate.json"
