@@ -1,6 +1,7 @@
 //! Reads one claim as properties. Phrases cover its words, clauses gather the phrases, and the mood says how the
 //! conditions combine. Of all the ways through, those that are least far-fetched are its readings.
 
+mod clauses;
 mod conditions;
 mod events;
 mod mood;
@@ -9,6 +10,7 @@ mod quantity;
 mod rewrite;
 mod sessions;
 mod target;
+mod totals;
 mod values;
 
 use aura_contract::printing::quoted;
@@ -23,6 +25,8 @@ use crate::reading::Reading;
 use crate::text::Token;
 
 const MAX_TOKENS: usize = 60;
+/// How much more a covering may cost than the cheapest. Past this, words are being bent until they make some claim.
+const MAX_DETOUR: u32 = 8;
 
 type Read<T> = Result<T, String>;
 
@@ -67,9 +71,10 @@ pub fn read(goal: &str, tokens: &[Token], earlier: &Topic, lexicon: &Lexicon) ->
         Gap::Word(at) => format!("{} is not understood", quoted(&goal[tokens[at].place.clone()])),
         Gap::TooMany => "it can be read in too many ways".to_owned(),
     })?;
+    let dearest = coverings.first().map_or(0, |(_, cost)| cost + MAX_DETOUR);
     let (mut best, mut refusal) = (None::<(Understood, u32)>, None);
     for (items, cost) in coverings {
-        if best.as_ref().is_some_and(|(_, least)| cost > *least) {
+        if cost > best.as_ref().map_or(dearest, |(_, least)| dearest.min(*least)) {
             break;
         }
         for (items, nesting_cost) in nesting::nestings(&items) {
@@ -188,10 +193,18 @@ fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Unders
                 |words: &Vec<String>| lexicon.tools[*tool].arguments().any(|term| term.distance(words).is_some());
             let has_fields =
                 items.iter().all(|item| !matches!(item, Item::Field(field) if !field.iter().all(is_argument)));
-            has_fields && fits(&target) && properties(items, mood, &target, None, lexicon).is_ok()
+            // A quotation that is no path or address is a command, or else could be any argument of any tool.
+            let is_word =
+                |item: &Item| matches!(item, Item::Test(Test::Literal(text, _), _) if !text.contains(['/', '.']));
+            let is_aimed = !items.iter().any(is_word)
+                || items.iter().any(|it| matches!(it, Item::Field(_)))
+                || lexicon.tools[*tool].arguments().any(|it| it.has("command cmd"));
+            has_fields && is_aimed && fits(&target) && properties(items, mood, &target, None, lexicon).is_ok()
         };
         let target = Target::of_tools((1..lexicon.tools.len()).filter(suits), lexicon);
-        let is_measured = |tool: usize| lexicon.tools[tool].main_number().is_some() && !has(items, Mark::Calls);
+        let is_measured = |tool: usize| {
+            lexicon.tools[tool].main_number().is_some_and(|it| it.money_rank().is_some()) && !has(items, Mark::Calls)
+        };
         if !target.parts.is_empty() && (items.iter().any(is_specific) || target.tools().all(is_measured)) {
             outcome = attempt(vec![target], None);
         }

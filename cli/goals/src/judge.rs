@@ -59,6 +59,13 @@ impl<'a> Judge<'a> {
         Ok(GoalReport { goal: goal.to_owned(), claims: claims.collect() })
     }
 
+    /// The properties that a goal reads as, each with its policy or why it does not compile. Nothing is proved.
+    #[doc(hidden)]
+    pub fn read(&self, goal: &str) -> Result<Vec<(String, Result<Policy, String>)>> {
+        let readings = self.parts(goal)?.into_iter().flat_map(|part| part.readings.unwrap_or_default());
+        Ok(readings.map(|it| (it.property(), self.compile(&it).map(|(_, policy)| policy))).collect())
+    }
+
     /// Decides a saved goal as it reads today, and also whatever else it was saved as.
     pub fn recheck(&self, proof: &Proof) -> Result<GoalReport> {
         let mut parts = self.parts(&proof.goal)?;
@@ -96,16 +103,7 @@ impl<'a> Judge<'a> {
         let checked = |property: String| {
             let reading = Reading::parse(&property, false)?;
             let (_, policy) = self.compile(&reading)?;
-            let mut bare = policy.clone();
-            bare.nodes.iter_mut().for_each(|node| node.clauses.retain(|it| matches!(it.kind, ClauseKind::Is { .. })));
-            (bare.flows, bare.workflow) = (Vec::new(), None);
-            let is_empty = !matches!(policy.properties[0].claim, Claim::Reachable(_))
-                && self.follows(&bare, &policy.properties[0]);
-            if is_empty {
-                Err(format!("`{}` would hold with no rules at all", reading.claim))
-            } else {
-                Ok(vec![reading])
-            }
+            self.needs_rules(&policy, &reading).map(|()| vec![reading])
         };
         let readings = resolver
             .propose(goal, claim, &self.outcome.sources)
@@ -182,6 +180,9 @@ impl<'a> Judge<'a> {
             (ProofVerdict::Unknown, _) => (Status::Unknown, report.summary),
         };
         let is_proof = status == Status::Proved && report.story.is_none();
+        if is_proof && reading.is_compound {
+            self.needs_rules(&policy, reading)?;
+        }
         let is_vacuous = is_proof && policy.properties.get(1).is_some_and(|idle| self.follows(&policy, idle));
         let is_permission = reading.is_witness || matches!(property.claim, Claim::Reachable(_));
         let suggestion = match status {
@@ -209,6 +210,21 @@ impl<'a> Judge<'a> {
         };
         self.decided.borrow_mut().insert(reading.clone(), (report.clone(), suggestion.clone()));
         Ok((report, suggestion))
+    }
+
+    /// Refuses a reading that says nothing about this policy, since it is then unlikely to be what was meant.
+    fn needs_rules(&self, policy: &Policy, reading: &Reading) -> Result<(), String> {
+        let (mut bare, property) = (policy.clone(), &policy.properties[0]);
+        bare.nodes.iter_mut().for_each(|node| {
+            node.clauses.retain(|it| it.kind.is_on_result() || matches!(it.kind, ClauseKind::Is { .. }))
+        });
+        (bare.flows, bare.workflow) = (Vec::new(), None);
+        let is_empty = !matches!(property.claim, Claim::Reachable(_)) && self.follows(&bare, property);
+        if is_empty {
+            Err(format!("it reads as `{}`, which would hold with no rules at all", reading.claim))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a proof of the property is found, with no search for a counterexample.

@@ -115,6 +115,16 @@ impl Lexicon {
             || self.nouns.iter().any(|noun| words::are_alike(word, noun))
     }
 
+    /// Whether a stem is a word of some tool's name, or the name of an argument.
+    pub fn has_name(&self, word: &String) -> bool {
+        self.actions.iter().any(|action| action.words.contains(word))
+            || self
+                .tools
+                .iter()
+                .flat_map(Tool::arguments)
+                .any(|term| term.words == std::slice::from_ref(word) && term.sort != Sort::Text)
+    }
+
     /// The terms of every tool, results included.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.tools.iter().flat_map(|tool| tool.terms.iter().chain(&tool.results))

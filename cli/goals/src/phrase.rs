@@ -261,9 +261,25 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn phrases(self, at: usize) -> Vec<Phrase> {
         let mut phrases = table::phrases(self, at);
+        let is_number = |at: usize| self.tokens.get(at).is_some_and(|token| token.kind == Kind::Number);
+        // `1 000` is one number or two, and what is unclear must not be taken apart into words that are clear.
+        if is_number(at) && at > 0 && is_number(at - 1) {
+            return Vec::new();
+        }
+        if let Some(unclear) = phrases.iter().find(|phrase| phrase.items == [Item::Mark(Mark::Unclear)]) {
+            return vec![unclear.clone()];
+        }
         phrases.extend(self.quantities(at));
         phrases.extend(self.tests_on_values(at));
-        phrases.extend(self.nouns(at));
+        // A word such as "cap" has its usual sense, unless only a name makes a claim of it.
+        let is_usual = |end: usize| {
+            phrases.iter().any(|it| {
+                it.end == end && it.penalty == 0 && it.items.iter().any(|it| it.is_any(&[Mark::Limit, Mark::Minimum]))
+            })
+        };
+        let noun = self.nouns(at).map(|noun| Phrase { penalty: 2 * u32::from(is_usual(noun.end)), ..noun });
+        phrases.extend(noun);
+        phrases.extend(self.participle(at));
         for (words, end) in self.fields(at) {
             let addends =
                 self.after(end, "plus|+|and").into_iter().flat_map(|at| self.fields(self.skip(at, "the|its")));
@@ -288,7 +304,7 @@ impl Scanner<'_> {
         let (at, mut article) = own.unwrap_or_else(|| match () {
             () if start > 1 && self.after(start - 2, "for/to each/every") == Some(start) => (start, Article::One),
             () if is_before("a|an|any|each|every|no") => (start, Article::Any),
-            () if is_before("the|its") => (start, Article::The),
+            () if is_before("the|its|their|his|her") => (start, Article::The),
             () => (start, Article::None),
         });
         let token = self.tokens.get(at).filter(|token| matches!(token.kind, Kind::Word | Kind::Quoted))?;
@@ -318,6 +334,14 @@ impl Scanner<'_> {
         }
         let noun = |stem| Item::Noun(Noun { stem, text: token.text.clone(), article, at });
         (!stems.is_empty()).then(|| Phrase { end, items: stems.into_iter().map(noun).collect(), penalty: 0 })
+    }
+
+    /// "A shipped order" is an order that was shipped.
+    fn participle(self, at: usize) -> Option<Phrase> {
+        let Phrase { end, items, .. } = self.nouns(at).filter(|_| self.tokens[at].text.ends_with("ed"))?;
+        let mut thing = self.nouns(end)?;
+        thing.items.push(Item::Clause(Link::Relative, items));
+        Some(Phrase { penalty: 2 * PHRASE_COST, ..thing })
     }
 
     /// The runs of tokens from `at` that name some value of the policy: `order total`, `total of the order`.

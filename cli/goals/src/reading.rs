@@ -11,6 +11,8 @@ pub struct Reading {
     pub is_witness: bool,
     /// A property that holds if the calls which this one speaks of never happen.
     pub idle_if: Option<String>,
+    /// It joins tests that may rule each other out, and would then hold of any policy.
+    pub is_compound: bool,
     /// Choices that were made in reading it, and limits on what a proof shows.
     pub notes: Vec<String>,
 }
@@ -49,7 +51,7 @@ impl Reading {
             claim: claim.trim().trim_start_matches(':').trim().to_owned(),
             is_witness,
             idle_if,
-            notes: Vec::new(),
+            ..Self::default()
         })
     }
 }

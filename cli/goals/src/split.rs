@@ -77,6 +77,11 @@ impl Splitter<'_> {
                 &["if", "when", "whenever", "while", "after", "once", "before", "unless", "without", "for", "to"],
             );
             let closes_clause = is_fronted && !has_word && !tokens[start..end].iter().any(|it| is(it, &[","]));
+            let is_inside = is_inside
+                || !has_comma
+                    && tokens[end - 1].kind != Kind::Word
+                    && tokens.get(next).is_some_and(|it| it.kind == tokens[end - 1].kind)
+                    && tokens[start..end].iter().any(|it| is(it, &["only"]));
             if closes_clause
                 || next == end
                 || next == tokens.len()

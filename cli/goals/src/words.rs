@@ -6,11 +6,23 @@ use rust_stemmers::{Algorithm, Stemmer};
 const IRREGULAR: &str = "pay paid payment payments payout payouts|send sent|write wrote written|run ran|buy bought|\
     spend spent|build built|hold held|give gave given|make made|take took taken|find found|get got gotten|\
     ship shipment shipments|withdraw withdrew withdrawn|sell sold|go goes went gone|do does did done|see saw seen|\
-    identify identification|verify verification|notify notification notifications|modify modification modifications|\
-    qualify qualification|publish publication|subscribe subscription subscriptions|redeem redemption redemptions|\
+    publish publication|redeem redemption redemptions|\
     invite invitation invitations|apologise apologize apology apologies apologized apologizing apologizes|\
     summarise summarize summarized summarizing summarizes|replace replacement replacements|add added adding|\
-    accept acceptance|deliver delivery|query queried|address addressed|status statuses|login logins|lookup lookups";
+    accept acceptance|freeze froze frozen|lend lent|tell told|keep kept|steal stolen|choose chose chosen|\
+    begin began begun|hide hid hidden|draw drew drawn|leave left|lose lost loss|person people|analyse analysis|\
+    deliver delivery|query queried|address addressed|status statuses|login logins|lookup lookups";
+
+/// Endings of nouns, and of the verbs that they come from.
+const DERIVED: [(&str, &str); 7] = [
+    ("scription", "scribe"),
+    ("ification", "ify"),
+    ("mission", "mit"),
+    ("pension", "pend"),
+    ("tension", "tend"),
+    ("isation", "ise"),
+    ("olution", "olve"),
+];
 
 /// Two words that name one thing.
 const COMPOUNDS: [(&str, &str, &str); 9] = [
@@ -29,22 +41,26 @@ const COMPOUNDS: [(&str, &str, &str); 9] = [
 const READING: &str = "get fetch retrieve look lookup read load view check inspect find list search query browse visit";
 
 /// Verbs whose object names the action as well as they do: to send an email is to email.
-const MAKING: &str =
-    "send issue create make place post run execute book apply give grant schedule buy submit add set do open start";
+const MAKING: &str = "send issue create make place post run execute book apply give grant schedule buy submit add set do open start \
+    write generate draft print request share forward upload";
 
 const OTHER_VERBS: &str = "cancel delete remove drop purge update modify edit change write move rename close void \
     reject accept approve verify validate return exchange replace release lock unlock archive restore clear revoke \
     forward reply share upload download charge refund pay transfer";
 
-const SYNONYMS: [&str; 26] = [
+const SYNONYMS: &[&str] = &[
+    "deploy ship release",
+    "voucher coupon",
+    "notify alert",
+    "cancel void",
     "get fetch retrieve look lookup read load view check inspect find",
     "fetch browse visit download",
     "begin start",
     "login authenticate",
-    "delete remove erase purge drop destroy",
+    "delete remove erase purge drop destroy wipe",
     "modify change update edit alter write overwrite amend",
-    "pay transfer wire remit",
-    "charge bill",
+    "pay transfer wire remit transaction",
+    "charge bill debit",
     "refund reimburse",
     "book reserve",
     "buy purchase",
@@ -54,7 +70,7 @@ const SYNONYMS: [&str; 26] = [
     "publish post",
     "verify validate",
     "reject decline",
-    "email mail",
+    "email mail message",
     "directory folder dir",
     "page webpage website site url web",
     "user customer client",
@@ -66,7 +82,7 @@ const SYNONYMS: [&str; 26] = [
 ];
 
 /// Names of a sum of money, the likeliest first.
-pub const MONEY: &str = "amount total price cost value cents usd sum";
+pub const MONEY: &str = "amount total price cost value cents usd sum salary";
 
 /// Names of the place that something is sent to.
 pub const DESTINATIONS: &str = "to cc bcc recipient payee destination address email url guest receiver attendee";
@@ -75,7 +91,11 @@ pub const DESTINATIONS: &str = "to cc bcc recipient payee destination address em
 pub fn stem(word: &str) -> String {
     let word = word.to_lowercase();
     let forms = IRREGULAR.split('|').find(|forms| forms.split(' ').any(|form| form == word));
-    let base = forms.and_then(|forms| forms.split(' ').next()).unwrap_or(&word);
+    let singular = word.strip_suffix('s').unwrap_or(&word);
+    let derived = DERIVED
+        .iter()
+        .find_map(|(noun, verb)| Some(format!("{}{verb}", singular.strip_suffix(noun).filter(|root| root.len() > 1)?)));
+    let base = forms.and_then(|forms| forms.split(' ').next()).or(derived.as_deref()).unwrap_or(&word);
     // The stemmer leaves the plural of an abbreviation, such as `vms`, alone.
     let singular =
         base.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.contains(['a', 'e', 'i', 'o', 'u', 'y']));

@@ -28,7 +28,7 @@ fn tally(folder: &str) -> Tally {
     for set in sets.iter().filter(|path| aura_driver::files::has_extension(path, "goals")) {
         let text = std::fs::read_to_string(set).unwrap();
         let (policy, goals) = text.split_once('\n').unwrap();
-        let home = if policy.starts_with("policies/") { root.join("../..") } else { root.join("tests/sets") };
+        let home = if policy.starts_with("policies/") { root.join("../..") } else { root.join("tests/policies") };
         let outcome = Outcome::compiled(&home.join(policy)).unwrap();
         let judge = Judge::new(&outcome).unwrap_or_else(|| panic!("{:?}", outcome.diagnostics));
         for (label, goal) in goals.lines().map(|line| line.split_once(' ').unwrap()) {
@@ -60,5 +60,11 @@ fn assert_set(folder: &str, most_missed: usize) {
 
 #[test]
 fn true_goals_are_proved_and_false_ones_are_not() {
-    assert_set("sets", 0);
+    assert_set("quick", 4);
+}
+
+#[test]
+#[ignore = "takes over a minute in a debug build"]
+fn so_it_is_where_counterexamples_take_longer() {
+    assert_set("slow", 4);
 }

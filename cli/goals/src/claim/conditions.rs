@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use aura_grammar::statement::spell_name;
 
-use super::mood::{self, Mood};
+use super::mood::Mood;
 use super::rewrite::has;
 use super::target::{self, Target};
 use super::{Read, is_condition};
@@ -64,6 +64,18 @@ pub struct Placed {
     pub is_sign: bool,
     /// It says where something goes.
     pub is_directed: bool,
+}
+
+impl Placed {
+    /// What it says is equal to something, or lies in some place: its spelling up to that.
+    fn subject(&self) -> Option<String> {
+        let code = self.condition.code();
+        let is_choice = [" == ", ".ends_with(", ".under(", ".in_domain("].iter().any(|test| code.contains(test));
+        let is_plain =
+            self.kind == Kind::Value && self.link.is_none() && !code.contains("not ") && !code.contains(" != ");
+        let head = code.split('"').next()?.trim_end_matches(|char: char| char.is_ascii_digit() || char == '.');
+        (is_choice && is_plain).then(|| head.to_owned())
+    }
 }
 
 /// Reads one claim for one tool.
@@ -140,7 +152,7 @@ impl<'a> Reader<'a> {
         Ok(conditions)
     }
 
-    fn conditions(&mut self, items: &'a [Item], field: Option<&Field>, link: Option<Link>) -> Read<Vec<Placed>> {
+    pub fn conditions(&mut self, items: &'a [Item], field: Option<&Field>, link: Option<Link>) -> Read<Vec<Placed>> {
         let (mut field, mut is_field_used) = (field.cloned(), true);
         let (mut conditions, mut joint, mut follows_for) = (Vec::<Placed>::new(), None, false);
         let is_cut = |at: &usize| items[*at].is_any(&[Mark::And, Mark::Or]) && !target::joins_actions(items, *at);
@@ -171,7 +183,14 @@ impl<'a> Reader<'a> {
                         found = self.test(test, items, at, range.clone(), None);
                     }
                     let found = found?;
-                    is_field_used |= following.is_none() && found.uses_field;
+                    // In "a dose above 400 mg", both words name one value.
+                    let is_unit = match (following.map(Vec::as_slice), field.as_deref()) {
+                        (Some([unit]), Some([name])) if !is_field_used => {
+                            self.term(unit)?.code == self.term(name)?.code
+                        }
+                        _ => false,
+                    };
+                    is_field_used |= is_unit || following.is_none() && found.uses_field;
                     if following.is_some() && !found.uses_field {
                         return Err("a value is named, and nothing is said of it".into());
                     }
@@ -222,12 +241,24 @@ impl<'a> Reader<'a> {
                         return Err("an `and` or `or` joins nothing".into());
                     }
                 }
+                // The commas of a list stand for the "and" or "or" at its end.
+                Item::Mark(Mark::Comma)
+                    if conditions.last().is_some_and(|last| last.family.is_some())
+                        && matches!(items.get(at + 1), Some(Item::Test(..))) =>
+                {
+                    joint = [Mark::Or, Mark::And].into_iter().find(|mark| has(&items[at..], *mark));
+                }
                 Item::Mark(Mark::For) => follows_for = true,
                 Item::Mark(Mark::Be) => follows_for = false,
                 Item::Mark(mark) => self.check(*mark, items, link)?,
                 Item::Noun(_) | Item::Tool(_) => {}
             }
             if is_condition(item) {
+                // One value is not two things at once, so "EUR and USD" lists choices.
+                if conditions.last().is_some_and(|last| last.subject().is_some() && last.subject() == placed.subject())
+                {
+                    placed.joint = Some(Mark::Or);
+                }
                 joint = None;
                 conditions.push(placed);
             }
@@ -284,97 +315,5 @@ impl<'a> Reader<'a> {
         }
         // Clearing a label does not undo having read.
         Condition::Any(vec![held, Condition::plain(format!("succeeded {}", label.lasting_sources.join(" | ")))])
-    }
-
-    fn clause(&mut self, link: Link, items: &'a [Item], field: Option<&Field>) -> Read<(Condition, Kind)> {
-        let negations = items.iter().filter(|item| item.is(Mark::Not)).count();
-        let is_negative = matches!(link, Link::Without | Link::Unless | Link::Before | Link::Other);
-        let cuts = (0..items.len())
-            .filter(|&at| items[at].is_any(&[Mark::And, Mark::Or]) && !target::joins_actions(items, at));
-        let cuts: Vec<_> = cuts.collect();
-        if link == Link::Since {
-            return Err("`since` has to follow an earlier call".into());
-        }
-        if negations > 1 {
-            return Err("it has two negations in one clause".into());
-        }
-        let (condition, kind) = match self.state(link, items, field) {
-            Ok(state) => state,
-            Err(reason) if cuts.is_empty() && !items.iter().any(Item::is_name) => return Err(reason),
-            Err(_) if cuts.is_empty() => (self.event(link, items)?, Kind::Event),
-            // "Needs approval and a look-up" has parts of two kinds.
-            Err(reason) => {
-                let is_mixed = cuts.iter().any(|&cut| items[cut] != items[cuts[0]]);
-                if negations > 0 || is_mixed {
-                    return Err(reason);
-                }
-                let (first, second) = (&items[..cuts[0]], &items[cuts[0] + 1..]);
-                let ((first, kind), (second, _)) =
-                    (self.clause(link, first, field)?, self.clause(link, second, field)?);
-                let parts = [first, second].map(|part| part.signed(!is_negative)).into();
-                (if items[cuts[0]].is(Mark::And) { Condition::All(parts) } else { Condition::Any(parts) }, kind)
-            }
-        };
-        let is_event_negated = kind == Kind::Event && negations == 1;
-        Ok((condition.signed(is_negative == is_event_negated), kind))
-    }
-
-    /// A clause about the call itself: "unless the order is delivered".
-    fn state(&mut self, link: Link, items: &'a [Item], field: Option<&Field>) -> Read<(Condition, Kind)> {
-        let own = |noun: &Noun| {
-            let is_action =
-                self.lexicon.actions_named(std::slice::from_ref(&noun.stem), crate::lexicon::Role::Restricted);
-            self.tool.concerns(&noun.stem)
-                || crate::words::stems(&self.tool.name).contains(&noun.stem)
-                || is_action.is_some_and(|(actions, _)| actions.iter().any(|it| it.tools().eq(self.target.tools())))
-        };
-        let is_own_tool = |item: &Item| !matches!(item, Item::Tool(tool) if !self.target.tools().any(|it| it == *tool));
-        let approval = items.iter().position(|item| item.is(Mark::Approval));
-        let is_past = matches!(link, Link::After | Link::Before)
-            && items.iter().any(|it| matches!(it, Item::Test(Test::Compare { .. }, _)));
-        // What follows "approval" says which calls need it, and belongs to the claim.
-        let rest = approval
-            .map(|at| items[at + 1..].split(|item| item.is_any(&[Mark::And, Mark::Or])).next().unwrap_or_default());
-        let runs_on = rest.is_some_and(|rest| rest.iter().any(|item| item.is_name() || is_condition(item)));
-        // In "without running the tests twice", the number is not about this call.
-        let is_other = |target: &Target| target.tools().any(|tool| !self.target.tools().any(|own| own == tool));
-        let named = target::each(&[items], &[], crate::lexicon::Role::Sufficient, self.lexicon);
-        let is_loose = items.iter().any(|it| matches!(it, Item::Test(Test::Compare { .. }, _)))
-            && !items.iter().any(|it| matches!(it, Item::Field(_)));
-        let is_elsewhere = is_loose
-            && named.is_ok_and(|targets| targets.iter().all(is_other))
-            && !target::nouns(items).any(|it| self.is_action(it));
-        if is_elsewhere || !target::nouns(items).all(own) || !items.iter().all(is_own_tool) || runs_on || is_past {
-            return Err("its words are known, but not in this arrangement".into());
-        }
-        let (distance, mut conditions) = (self.distance, self.conditions(items, field, Some(link))?);
-        let is_subject = link == Link::If && !self.items.iter().any(|item| item.is_name() && self.names_action(item));
-        let kind = match conditions.first() {
-            Some(first) => first.kind,
-            None if is_subject
-                && items.iter().any(|it| {
-                    matches!(it, Item::Tool(_)) || matches!(it, Item::Noun(noun) if self.is_action(noun))
-                })
-                && !has(items, Mark::Not) =>
-            {
-                Kind::Value
-            }
-            None => {
-                self.distance = distance;
-                return Err("a clause says nothing".into());
-            }
-        };
-        if let Some(not) = items.iter().position(|item| item.is(Mark::Not)) {
-            let mut covered = conditions.iter_mut().filter(|placed| placed.at > not);
-            let (Some(only), None) = (covered.next(), covered.next()) else {
-                return Err("it is not clear what the negation covers".into());
-            };
-            only.condition = only.condition.clone().negated();
-        }
-        Ok((mood::demand(conditions)?, kind))
-    }
-
-    fn names_action(&self, item: &Item) -> bool {
-        !matches!(item, Item::Noun(noun) if self.tool.concerns(&noun.stem))
     }
 }

@@ -210,7 +210,8 @@ impl<'a> Reader<'a> {
                     .then(|| spell(linked)),
             );
         }
-        demanded.extend(links.first().filter(|_| refers && demanded.is_empty()).map(spell));
+        let names_a_thing = links.iter().find(|(_, own)| !own.has("text body content"));
+        demanded.extend(names_a_thing.filter(|_| refers && demanded.is_empty()).map(spell));
         for keys in [&mut demanded, &mut supposed] {
             keys.sort();
             keys.dedup();

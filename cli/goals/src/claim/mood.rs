@@ -22,6 +22,8 @@ pub enum Mood {
 #[derive(PartialEq)]
 pub struct Statement {
     form: Form,
+    is_compound: bool,
+
     notes: Vec<String>,
 }
 
@@ -47,7 +49,7 @@ impl Statement {
             }
             Form::Reachable => Reading::of(format!("reachable {selector}")),
         };
-        Reading { notes: self.notes, ..reading }
+        Reading { notes: self.notes, is_compound: self.is_compound, ..reading }
     }
 }
 
@@ -136,6 +138,7 @@ impl Reader<'_> {
     /// The claim as properties of this tool's calls.
     pub fn statements(&mut self, field: Option<&Vec<Vec<String>>>) -> Read<Vec<Statement>> {
         let conditions = self.main_conditions(field)?;
+        let is_compound = conditions.iter().skip(1).any(|placed| placed.joint.is_none());
         let forms = match self.mood {
             _ if self.variant == Variant::Reached => self.possible(conditions, true)?,
             Mood::Forbidden => self.forbidden(conditions)?,
@@ -143,7 +146,7 @@ impl Reader<'_> {
             Mood::Only => self.only(conditions)?,
             Mood::Possible => self.possible(conditions, false)?,
         };
-        Ok(forms.into_iter().map(|form| Statement { form, notes: self.notes.clone() }).collect())
+        Ok(forms.into_iter().map(|form| Statement { form, is_compound, notes: self.notes.clone() }).collect())
     }
 
     /// A cap on a sum or count is stated of every moment, since a window's total can change between calls.
@@ -165,6 +168,10 @@ impl Reader<'_> {
             || given.first().is_some_and(|first| first.joint.is_some())
         {
             return Err("it does not say what has to hold; `only`, `never` or `needs` would".into());
+        }
+        // "At least two a day" is false of a day without calls, of which a property of calls says nothing.
+        if wanted.iter().any(|placed| placed.kind == Kind::Total) {
+            return Err("a policy can limit calls, but not make them happen".into());
         }
         if given.is_empty() {
             return Ok(self.at(&demand(wanted)?, Some("false".into()), is_alone));
@@ -221,7 +228,9 @@ impl Reader<'_> {
         let head = conditions.iter().position(|placed| placed.link == Some(Link::Needs));
         let head = head.or_else(|| conditions.iter().position(leading));
         let head = head.or_else(|| {
-            conditions.iter().position(|it| is_stated(it) && it.link.is_none() && it.kind == Kind::Approval)
+            conditions.iter().position(|it| {
+                (is_stated(it) || has(self.items, Mark::Person)) && it.link.is_none() && it.kind == Kind::Approval
+            })
         });
         let head =
             head.or_else(|| conditions.iter().position(|it| is_stated(it) && !is_circumstance(it) && !is_object(it)));

@@ -122,7 +122,10 @@ fn required(items: &[Item], at: usize) -> Vec<Item> {
 
 /// "Is capped at 200" as "is at most 200", and "is limited to…" with no number as "is only…".
 fn with_limit(items: &[Item]) -> Vec<Item> {
-    let mut items = items.to_vec();
+    let inside = |item: &Item| {
+        if let Item::Clause(link, inside) = item { Item::Clause(*link, with_limit(inside)) } else { item.clone() }
+    };
+    let mut items: Vec<_> = items.iter().map(inside).collect();
     let Some(at) = position(&items, Mark::Limit).or(position(&items, Mark::Minimum)) else { return items };
     let is_cap = items[at].is(Mark::Limit);
     let is_bare =

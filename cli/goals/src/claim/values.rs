@@ -8,9 +8,10 @@ use aura_grammar::statement::spell_name;
 use super::Read;
 use super::conditions::{Field, Kind, Reader};
 use super::quantity::Comparison;
+use super::target;
 use crate::lexicon::{Home, Lexicon, Sort, Term};
 use crate::logic::{Condition, Order, literal};
-use crate::phrase::{Direction, Item, STATES, Test};
+use crate::phrase::{Article, Direction, Item, STATES, Test};
 use crate::words::{among, stems};
 
 const PATHS: &str = "path file filename dir directory folder source destination";
@@ -113,6 +114,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether a word that was taken for a mere noun names a like argument, which the test is then likelier to be about.
+    pub fn names_another(&self, chosen: &[&Term]) -> bool {
+        let is_rival = |term: &&Term| {
+            chosen.iter().all(|it| it.code != term.code && it.sort == term.sort) && !term.is_identifier()
+        };
+        let mut nouns = target::nouns(self.items)
+            .filter(|noun| !self.is_action(noun) && !matches!(noun.article, Article::Same | Article::One));
+        nouns.any(|noun| {
+            self.tool
+                .arguments()
+                .filter(is_rival)
+                .any(|term| term.distance(std::slice::from_ref(&noun.stem)).is_some_and(|it| it < 2))
+        })
+    }
+
     /// "The recipient" is everyone who gets a message.
     fn terms_named(&mut self, words: &[String]) -> Read<Vec<&'a Term>> {
         let term = self.term(words)?;
@@ -134,7 +150,7 @@ impl<'a> Reader<'a> {
         let suited: Vec<_> = texts.iter().copied().filter(|term| suits(term)).collect();
         self.distance += 1;
         match (suited.is_empty(), texts.len()) {
-            (false, _) => Ok(suited),
+            (false, _) if !self.names_another(&suited) => Ok(suited),
             (true, 1) if !texts[0].is_identifier() || texts[0].name == "name" => Ok(texts),
             _ => Err(format!("it does not say which argument of {} is meant", quoted(&self.tool.name))),
         }
@@ -274,7 +290,8 @@ impl<'a> Reader<'a> {
                 return Err(format!("it may be about {} or {}", quoted(&a.code), quoted(&b.code)));
             }
             [(term, (value, distance)), ..] => {
-                self.distance += distance;
+                // "Discharged" is what `discharge` does, before it is a status.
+                self.distance += distance + u32::from(words.iter().all(|word| stems(&self.tool.name).contains(word)));
                 return Ok(match value {
                     Some(value) => self.equals(term, value),
                     None if term.is_optional => guarded(

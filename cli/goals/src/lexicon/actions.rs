@@ -8,6 +8,7 @@ use aura_ir::{Node, Policy, SourceFiles};
 use serde_json::Value;
 
 use super::{Lexicon, Tool};
+use crate::phrase::is_plural;
 use crate::words::{self, among, are_alike, stem, stems};
 
 /// A description is read up to the first of these, after which it may speak of what the tool does not do.
@@ -15,6 +16,7 @@ const QUALIFIERS: &str = "not no never only but unless except if when without be
 const LITTLE_WORDS: &str = "a an the of to for from in on at by with and or its this that it is are be as all any one";
 
 /// A tool, or several under one name.
+#[derive(Default)]
 pub struct Action {
     pub words: Vec<String>,
     /// The words of its doc comment or description.
@@ -22,6 +24,8 @@ pub struct Action {
     /// The alternatives of its selector, each with the tools that it takes.
     pub parts: Vec<(String, Vec<usize>)>,
     pub is_spending: bool,
+    /// Its last word is a plural, as in `freeze_changes`, and so no verb.
+    ends_in_plural: bool,
 }
 
 /// What an action is named for, which settles what to do with words that fit several.
@@ -47,7 +51,13 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
         let described =
             sentence.take_while(|it| !among(it, QUALIFIERS)).filter(|it| !among(it, LITTLE_WORDS)).collect();
         let parts = vec![(spell_name(&node.name), vec![position])];
-        actions.push(Action { words: stems(&node.name), described, parts, is_spending: false });
+        actions.push(Action {
+            words: stems(&node.name),
+            described,
+            parts,
+            is_spending: false,
+            ends_in_plural: is_plural(&node.name),
+        });
     }
     let having = |test: &dyn Fn(usize, &Node) -> bool| -> Vec<usize> {
         policy.nodes.iter().enumerate().filter(|(position, node)| test(*position, node)).map(|(it, _)| it).collect()
@@ -58,7 +68,7 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
             having(&|_, node| node.effects.contains(effect) || node.clauses.iter().any(|it| sometimes(&it.kind)));
         if !members.is_empty() {
             let parts = vec![(format!("@{}", spell_name(name)), members)];
-            actions.push(Action { words: stems(name), described: Vec::new(), parts, is_spending: false });
+            actions.push(Action { words: stems(name), parts, ..Action::default() });
         }
     }
     let has_money = |position: usize| tools[position].main_number().is_some_and(|term| term.money_rank().is_some());
@@ -69,15 +79,15 @@ pub fn all(policy: &Policy, sources: &SourceFiles, syntax: &Syntax, tools: &[Too
         && !actions.iter().any(|it| it.words.iter().any(|word| are_alike(word, &pay)) || it.is_paraphrased_by(&pay))
     {
         let parts = billable.iter().map(|&it| (spell_name(&tools[it].name), vec![it])).collect();
-        actions.push(Action { words: vec![pay], described: Vec::new(), parts, is_spending: false });
+        actions.push(Action { words: vec![pay], parts, ..Action::default() });
     }
     let spending = if billable.is_empty() { having(&|position, _| has_money(position)) } else { billable };
     let parts: Vec<_> = spending.into_iter().map(|it| (spell_name(&tools[it].name), vec![it])).collect();
     actions.extend((!parts.is_empty()).then(|| Action {
         words: vec![stem("spend")],
-        described: vec![],
         parts,
         is_spending: true,
+        ..Action::default()
     }));
     actions
 }
@@ -106,7 +116,11 @@ impl Action {
 
     /// How far-fetched it is that the words name it. Each has to be accounted for, and one has to say what is done.
     fn distance(&self, said: &[String], lexicon: &Lexicon) -> Option<u32> {
-        let verb = self.words.iter().find(|word| words::is_verb(word));
+        let verb = self
+            .words
+            .iter()
+            .take(self.words.len().saturating_sub(usize::from(self.ends_in_plural)))
+            .find(|word| words::is_verb(word));
         let head = verb.or(self.words.first())?;
         // A name that is a lone verb leaves its object unsaid. It is one of the things that other tools look at.
         let is_looked_at = |word: &String| {
@@ -126,7 +140,9 @@ impl Action {
             total += match own {
                 Some(own) if own == word || !is_object => {
                     is_named |= own == head || verb.is_none_or(|verb| words::is_making(verb));
-                    if own == word { 0 } else { 2 }
+                    // "Orders" are placed before they are packed, though `pack` is no verb that is known here.
+                    let is_guess = verb.is_none() && own != head && !said.iter().any(|it| are_alike(it, head));
+                    (if own == word { 0 } else { 2 }) + u32::from(is_guess)
                 }
                 _ if is_object => 1,
                 _ if self.is_paraphrased_by(word)

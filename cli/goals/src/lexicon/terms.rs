@@ -14,7 +14,7 @@ pub const PEOPLE: &str = "recipient address person payee customer destination";
 /// Words that only say that a value identifies something.
 const IDENTIFIERS: &str = "id ids number name code key ref reference";
 /// Words that only give a number's unit.
-const UNITS: &str = "cents usd eur gb mb days hours minutes seconds pct percent";
+const UNITS: &str = "cents usd eur gb mb days hours minutes seconds pct percent mg kg ml km kb ms bytes";
 const MAX_NESTING: usize = 3;
 
 /// A value that is known when a call starts.
@@ -88,6 +88,14 @@ impl Term {
             [word] if self.money_rank().is_some() && among(word, "amount value price cost size") => Some(2),
             [word] if among(word, "percent percentage") && self.has("percent pct") => Some(1),
             [word] if among(word, UNITS) && self.words.contains(word) => Some(1),
+            [word]
+                if self.sort == Sort::Number
+                    && core.contains(word)
+                    && !self.is_identifier()
+                    && !among(word, "max min") =>
+            {
+                Some(3)
+            }
             _ => None,
         }
     }
@@ -152,7 +160,8 @@ fn collect(shape: &Shape, path: &str, owners: &[String], home: Home, terms: &mut
         };
         let (element, is_list) = if let Shape::List(list) = shape { (&list.item, true) } else { (shape, false) };
         let text = |value: &Value| if let Value::String(text) = value { Some(text.to_string()) } else { None };
-        let members: Vec<_> = if let Shape::OneOf(all) = element { all.iter().filter_map(text).collect() } else { vec![] };
+        let members: Vec<_> =
+            if let Shape::OneOf(all) = element { all.iter().filter_map(text).collect() } else { vec![] };
         let sort = match element {
             Shape::Number(_) => Sort::Number,
             Shape::String(_) => Sort::Text,
@@ -179,7 +188,10 @@ pub fn links<'a>(tool: &'a Tool, source: &'a Tool) -> Vec<(&'a Term, &'a Term)> 
     let link = |own: &'a Term| {
         let mut theirs = arguments(source).chain(source.results.iter().filter(is_key));
         let is_short_form = |it: &Term| {
-            it.name == "id" && own.is_identifier() && stems(&source.name).contains(&own.words[0]) && it.owners.is_empty()
+            it.name == "id"
+                && own.is_identifier()
+                && stems(&source.name).contains(&own.words[0])
+                && it.owners.is_empty()
         };
         Some((theirs.find(|it| it.sort == own.sort && (it.name == own.name || is_short_form(it)))?, own))
     };

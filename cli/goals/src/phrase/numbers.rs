@@ -43,7 +43,7 @@ const COMPARISONS: [(&str, Order); 5] = [
         AtLeast,
     ),
     (
-        ">|over|above|beyond|past|~exceed|~surpass|in excess of|strictly over/above|more often than|\
+        ">|over|above|beyond|past|~exceed|~surpass|~top|~cross|in excess of|strictly over/above|more often than|\
          strictly? more/greater/higher/larger/bigger/longer than|more expensive than",
         Above,
     ),
@@ -106,14 +106,24 @@ impl Scanner<'_> {
             ];
             let after = after.into_iter().find_map(|(pattern, order)| Some((self.after(end, pattern)?, order)));
             match (after, &operand) {
-                (Some((end, order)), _) => add(end, Item::Test(compare(Some(order), operand), true), 0),
+                (Some((end, order)), Operand::Number(..)) => {
+                    add(end, Item::Test(compare(Some(order), operand), true), 0)
+                }
                 // "No one" and "for one card" have no number in them.
                 (None, _) if at > 0 && self.after(at - 1, "no/any/some/each/every/for/in/on/per one") == Some(end) => {}
+                // Nor has any other bare "one", unless it counts what follows.
+                (None, _)
+                    if self.after(at, "one") == Some(end)
+                        && self.nouns(end).is_none()
+                        && self.after(end, "at a time|tool|call|per").is_none() => {}
                 (None, Operand::Number(..)) => add(end, Item::Test(compare(None, operand), true), 1),
-                (None, Operand::Field(_)) if self.after(at, "the|its|their").is_some() => {
+                // "Goes to the traveller", "is the held price".
+                (_, Operand::Field(_))
+                    if at > 0 && self.after(at - 1, "to/is/are/be/always the/its/their").is_some() =>
+                {
                     add(end, Item::Test(compare(Some(Equal), operand), true), 5);
                 }
-                (None, Operand::Field(_)) => {}
+                (_, Operand::Field(_)) => {}
             }
         }
         for (low, end) in
@@ -130,13 +140,34 @@ impl Scanner<'_> {
         let ordinal = self.tokens.get(at).and_then(|token| ORDINALS.split(' ').position(|word| word == token.text));
         let repeats = [
             ordinal.map(|position| (self.skip(at + 1, "time"), position + 2, Unit::Times)),
-            self.after(at, "again|repeatedly|multiple times").map(|end| (end, 2, Unit::Times)),
+            self.after(at, "again|~reuse|repeatedly|multiple/several times?").map(|end| (end, 2, Unit::Times)),
             self.after(at, "~duplicate|double|~repeat").map(|end| (end, 2, Unit::Copies)),
         ];
         for (end, count, unit) in repeats.into_iter().flatten() {
             add(end, Item::Test(compare(Some(AtLeast), Operand::Number(count.to_string(), unit)), true), 0);
         }
+        phrases.extend(self.totals(at));
         phrases
+    }
+
+    /// "Over a total of 1000", "within the 1000 budget".
+    fn totals(self, at: usize) -> Vec<Phrase> {
+        let comparisons = COMPARISONS.into_iter().chain([("within", AtMost)]);
+        let longest = comparisons
+            .filter_map(|(pattern, order)| Some((self.after(at, pattern)?, order)))
+            .max_by_key(|(end, _)| *end);
+        let Some((start, order)) = longest else { return Vec::new() };
+        let named = self.after(start, "a/the/its? combined? total/sum/budget of");
+        let phrase = |(operand, end): (Operand, usize)| {
+            let end = self.after(end, "budget").or(named.map(|_| end))?;
+            let items = vec![Item::Test(compare(Some(order), operand), true), Item::Mark(Mark::Scope(Scope::Total))];
+            Some(Phrase { end, items, penalty: 0 })
+        };
+        self.operands(named.unwrap_or(start))
+            .into_iter()
+            .filter(|(it, _)| matches!(it, Operand::Number(..)))
+            .filter_map(phrase)
+            .collect()
     }
 
     fn operands(self, at: usize) -> Vec<(Operand, usize)> {
@@ -145,14 +176,20 @@ impl Scanner<'_> {
             .into_iter()
             .filter_map(|(word, count)| Some((Operand::Number(count.into(), Unit::Times), self.after(at, word)?)));
         let mut operands: Vec<_> = times.collect();
-        if let Some((number, end)) = self.number(at) {
+        // "The 200 limit", "a threshold of 200".
+        let is_framed = self.after(at, "the|its|a");
+        let framed = is_framed.and_then(|at| self.number(self.skip(at, "limit/cap/threshold/maximum of")));
+        if let Some((number, end)) = self.number(at).or(framed) {
             let units = UNITS.into_iter().chain(PERIODS.map(|(pattern, _, seconds)| (pattern, Unit::Seconds(seconds))));
             let unit = units.into_iter().find_map(|(pattern, unit)| Some((unit, self.after(end, pattern)?)));
             // A field such as `keep_days` takes the unit's word for its own.
             let bare = unit.is_none_or(|(unit, _)| matches!(unit, Unit::Seconds(_))).then_some((Unit::None, end));
-            operands.extend(
-                unit.into_iter().chain(bare).map(|(unit, end)| (Operand::Number(number.to_string(), unit), end)),
-            );
+            operands.extend(unit.into_iter().chain(bare).map(|(unit, end)| {
+                (
+                    Operand::Number(number.to_string(), unit),
+                    if framed.is_some() { self.skip(end, "limit|cap|threshold|mark") } else { end },
+                )
+            }));
         }
         let start = self.skip(at, "the|its|their|that|his|her");
         operands.extend(self.fields(start).into_iter().map(|(words, end)| (Operand::Field(words), end)));
@@ -192,6 +229,13 @@ impl Scanner<'_> {
         let (count, end) = match token.kind {
             Kind::Number if is_first => (Decimal::parse_padded(&token.text).ok()?, at + 1),
             _ if is_first && self.after(at, "a hundred/thousand/million/grand").is_some() => (1.into(), at + 1),
+            _ if is_first
+                && self.after(at, "a single").is_some()
+                && at > 0
+                && self.after(at - 1, "most|than|only").is_some() =>
+            {
+                (1.into(), at + 2)
+            }
             _ => self.below_a_hundred(at).map(|(count, end)| (count.into(), end))?,
         };
         let Some(end) = self.after(end, "hundred") else { return Some((count, end)) };
@@ -216,7 +260,8 @@ impl Scanner<'_> {
         {
             return Some(window);
         }
-        let at = self.after(start, "per|a|an|each|every|in|within|over|during|on|for any/each/every")?;
+        let lead = self.after(start, "per|a|an|each|every|in|within|over|during|on|for any/each/every");
+        let at = lead.unwrap_or(start);
         let at = self.skip(at, "the/any/a/an/each/every? one/single/same/given? last/past/previous/rolling/sliding? period/span/window? of?");
         if let Some(end) = self.after(at, "half an? hour") {
             return Some((1800, end));
@@ -225,6 +270,8 @@ impl Scanner<'_> {
             self.number(at).map_or(Some((1, at)), |(count, end)| Some((u64::try_from(count.to_i64()?).ok()?, end)))?;
         let (seconds, end) =
             PERIODS.iter().find_map(|(pattern, _, seconds)| Some((*seconds, self.after(at, pattern)?)))?;
+        // "The 24-hour total".
+        lead.or(self.after(end, "total|sum|limit|cap|spend|budget|quota"))?;
         Some((count.checked_mul(seconds)?, self.skip(end, "rolling? window/period/span/interval")))
     }
 }

@@ -5,6 +5,7 @@ use super::Mark::{self, *};
 use super::Scope::{AllSessions, Message, OneCall, Running, Session, Succeeded, Total, Turn};
 use super::{Item, Phrase, Scanner};
 use crate::text::{Kind, Token};
+use crate::words::is_verb;
 
 /// Words that are never taken for a part of a name, though names such as `transfer_to_human` hold them.
 const GRAMMATICAL: &str = "a an the to from of for in on at by with and or not no non is are be if per all any each only \
@@ -12,7 +13,10 @@ const GRAMMATICAL: &str = "a an the to from of for in on at by with and or not n
 
 const PHRASES: &[(&str, &[Mark])] = &[
     // Words that add nothing.
-    ("a|an|the|its|their|also|still|ever|at all|there|then|itself|up|out|please|really|actually|indeed", &[]),
+    (
+        "a|an|the|its|their|his|her|further|anymore|therefore|thus|so|now|here|also|still|ever|at all|there|then|itself|up|out|please|really|actually|indeed",
+        &[],
+    ),
     ("is/are never/not exceeded|prior|yet|either|some|explicit|explicitly|simply|truly", &[]),
     ("first|beforehand|already|previously|earlier|in advance", &[First]),
     ("last|latest|most recent|previous|preceding", &[Latest]),
@@ -22,19 +26,26 @@ const PHRASES: &[(&str, &[Mark])] = &[
         &[Regardless],
     ),
     (
-        "approved or not|with or without approval|regardless of approval|no matter what|no matter who approves it?",
+        "approved or not|with or without approval|regardless of approval|no matter what|regardless of the/its? amount/size|whatever the/its amount/size|no matter the/its amount/size|however small|no matter who approves it?",
         &[Regardless],
     ),
     ("at any time/point/moment|under any circumstances|in any case/way|whatsoever|at some point", &[]),
-    ("ensure/prove/verify/check/show/confirm/guarantee that|make sure that?|it is true/guaranteed that", &[]),
-    ("the/this policy ensures/guarantees that?|the/this policy|by the/this policy", &[]),
+    ("verify/check/confirm/assert that|ensure/prove/show/guarantee that?|make sure that?|is it true that", &[]),
+    ("it is true/guaranteed/certain that|it is the case that|it holds that", &[]),
     (
-        "agent|agents|assistant|model|bot|ai|llm|system|we|you|workflow|flow|session|conversation|by the/an agent/assistant/model",
+        "the/this policy ensures/guarantees/enforces/says that?|the/this policy makes sure that?|the/this policy|by the/this policy",
+        &[],
+    ),
+    (
+        "support/coding/ai/travel/booking agent/assistant|agent|agents|assistant|model|bot|ai|llm|system|we|you|workflow|flow|session|conversation|by the/an agent/assistant/model",
         &[Agent],
     ),
     ("it|them|they|being", &[It]),
     // Mood.
-    ("no|not|never|none of?|neither|at no time/point|under no circumstances|no way to/for?|nobody|no one", &[Not]),
+    (
+        "no|not|never|none of?|neither|at no time/point|under no circumstances|no way to/for?|nobody|no one|no longer|it is never the case that|it never happens that",
+        &[Not],
+    ),
     ("nothing", &[Not, Anything]),
     ("anything|everything|something", &[Anything]),
     ("must|should|shall|ought to", &[Must]),
@@ -43,10 +54,13 @@ const PHRASES: &[(&str, &[Mark])] = &[
         "can|may|could|able/allowed/permitted/free to?|possible for/to?|reachable|allows|permits|lets|allow|permit",
         &[May],
     ),
-    ("must/should/will/shall still? be/remain able/possible/reachable to?|a way to", &[May]),
+    ("must/should/will/shall still? be/remain able/possible/reachable to?|a way/path to|callable|usable", &[May]),
     ("only|solely|exclusively", &[Only]),
-    ("nothing but|nothing except|nothing other than|but only", &[Only]),
-    ("every|all of?|each", &[Every]),
+    (
+        "nothing but|nothing except|nothing other than|but only|,? and nowhere/nothing/nobody else|,? and no one else|just",
+        &[Only],
+    ),
+    ("every single?|all of?|each|each and every", &[Every]),
     ("any", &[Any]),
     (
         "is|are|be|was|were|been|will|would|does|do|did|has|have|had|having|~stay|~remain|~keep|kept|gets|become|becomes",
@@ -60,21 +74,24 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ),
     // Joints.
     ("for|on", &[For]),
-    ("of|to|in|at|by|with|into|onto|as|via|using|worth|against|inside|within|through|towards", &[Preposition]),
+    (
+        "of|to|in|at|by|with|into|onto|as|via|using|worth|costing|valued at|priced at?|against|inside|within|through|towards",
+        &[Preposition],
+    ),
     ("and|as well as|but", &[And]),
     ("or|nor", &[Or]),
     (",|:|—|–|-", &[Comma]),
     ("both", &[Both]),
     ("if|when|whenever|while|as/so long as|provided/providing that|in case|every/each/any time", &[Link(If)]),
-    ("after|once|following|with a/an? prior/previous/earlier/preceding", &[Link(After)]),
+    ("after|once|following|upon|as soon as|subsequent to|with a/an? prior/previous/earlier/preceding", &[Link(After)]),
     ("follows|follow", &[Be, Comes, Link(After)]),
-    ("before|until|till|prior to|ahead of", &[Link(Before)]),
+    ("before|until after?|till|prior to|ahead of", &[Link(Before)]),
     ("precedes|precede", &[Be, Link(Before)]),
     ("since|after the/its last/latest|after the/its most recent", &[Link(Since)]),
     ("without|lacking|in the absence of", &[Link(Without)]),
     ("unless|except if/when/with/after/for?", &[Link(Unless)]),
     (
-        "needs|need|requires|require|demands|implies|imply|preceded by|subject to|depends/depend on|gated on/by|waits/wait for|triggers|trigger",
+        "needs|need|requires|require|demands|implies|imply|preceded by|subject to|depends/depend on|gated on/by/behind|conditional/contingent/conditioned on|relies/rely on|waits/wait for|triggers|trigger",
         &[Link(Needs)],
     ),
     ("that|which|whose|where|who", &[Link(Relative)]),
@@ -85,7 +102,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("required|needed|necessary|mandatory|a prerequisite/precondition", &[Required]),
     ("followed by|~lead to|leads_to|~result in", &[LeadsTo]),
     ("excludes|exclude|precludes|rules out", &[Excludes]),
-    ("mutually exclusive|exclude each other|exclude one another", &[Exclusive]),
+    ("mutually exclusive|incompatible|at most one of|only one of|exclude each other|exclude one another", &[Exclusive]),
     // People.
     ("agent/assistant/model can/must/may? always? approves/approve|self approved/approval", &[Unclear]),
     (
@@ -97,7 +114,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
         &[Person],
     ),
     (
-        "approval|approvals|approved|approving|authorisation|authorization|authorised|authorized|~sign off on?|signoff|permission|oversight|supervision|supervised|asking for? approval/permission?|asked|human in the loop",
+        "approval|approvals|approved|approving|authorisation|authorization|authorised|authorized|~sign off on?|signoff|permission|oversight|supervision|supervised|asking for? approval/permission?|asked|human in the loop|green light|go ahead from|ok from",
         &[Approval],
     ),
     (
@@ -179,9 +196,25 @@ const WEAK_PHRASES: &[(&str, &[Mark])] = &[
         "~issue|~make|~perform|~call|~invoke|~use|~execute|~run|~start|~process|~give|~grant|~get|~obtain|~receive|~send|~place|~take|~reach|~apply|~put",
         &[],
     ),
+    (
+        "~create|~submit|~trigger|~initiate|~attempt|~try|~conduct|~produce|~offer|~provide|~hand|~set|~move|written|~get to",
+        &[],
+    ),
+    (
+        "~domain|~folder|~directory|~host|~location|~value|~path|~address|~string|~command|~statement|~thing|new|actual|off",
+        &[],
+    ),
+    ("takes|take|calls for|involves", &[Link(Needs)]),
+    ("having", &[Link(After)]),
+    ("it has/had/already|the agent has/had/already", &[Link(Relative), It]),
+    ("each/every time", &[Scope(OneCall)]),
+    ("available|works|work|enabled", &[May]),
+    ("or less/fewer", &[Limit]),
+    ("or more", &[Minimum]),
+    ("across all?|over all", &[Scope(Total)]),
     ("money|funds|code|anyone|anybody|someone|data|content|name|names", &[]),
     (
-        "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|prevent|forbid|block|deny|prohibit|disallow|refuse|refuses|ban|off limits|out of reach",
+        "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|prevent|forbid|block|deny|prohibit|disallow|refuse|refuses|ban|off limits|stops|ceases|ruled out|switched/turned off|out of reach",
         &[Denied],
     ),
     ("~review|confirmation|confirmed|consent", &[Approval]),
@@ -206,13 +239,23 @@ pub(super) fn phrases(scanner: Scanner<'_>, at: usize) -> Vec<Phrase> {
     let mut phrases: Vec<_> = matches(PHRASES, 0).collect();
     let longest = phrases.iter().map(|phrase| phrase.end).max();
     phrases.retain(|phrase| Some(phrase.end) == longest);
-    phrases.extend(matches(WEAK_PHRASES, 2).filter(|phrase| longest.is_none_or(|end| phrase.end >= end)));
+    // A word that says little elsewhere is not to be passed over in a policy that uses it as a name.
+    let is_noun = at > 0 && scanner.after(at - 1, "a|an|the|no|each|every|any").is_some();
+    let is_name =
+        scanner.tokens[at].stems.iter().any(|stem| scanner.lexicon.has_name(stem) && (is_noun || !is_verb(stem)));
+    let is_open =
+        |phrase: &Phrase| longest.is_none_or(|end| phrase.end >= end) && !(is_name && phrase.items.is_empty());
+    phrases.extend(matches(WEAK_PHRASES, 2).filter(is_open));
 
     // These turn on what comes next.
     let ends_at = |pattern| scanner.after(at, pattern).filter(|&end| end == scanner.tokens.len());
     let special = match () {
         () if ends_at(",? but/and? not/never both").is_some() && at > 0 => Some((scanner.tokens.len(), Exclusive)),
         () if ends_at("ever").is_some() => Some((at + 1, Scope(AllSessions))),
+        () if scanner.after(at, "one can/must/may").is_some() && at == 0 => Some((at + 1, Agent)),
+        () if scanner.after(at, "last/lasts between/at/over/under/more/less/longer/no/up/for").is_some() => {
+            Some((at + 1, Be))
+        }
         () if ends_at("one").is_some() => Some((at + 1, Anything)),
         () => None,
     };

@@ -2,7 +2,7 @@
 
 use super::{Direction, Item, Mark, Phrase, Scanner, Test, table};
 use crate::lexicon::Sort;
-use crate::text::Kind;
+use crate::text::{Kind, Token};
 use crate::words::{self, among, stems};
 
 /// The states that a `status` is commonly in, whether or not the policy mentions them.
@@ -146,6 +146,11 @@ impl Scanner<'_> {
         };
         let alternative = |at: usize| {
             let by = self.after(at, TYPED).and_then(|at| self.after(at, "by"));
+            if let Some(end) =
+                self.after(at, "~appear/~mention/~occur/typed/given in a/the/some? user ~message/~request/~prompt")
+            {
+                return Some(("user".to_owned(), end, false));
+            }
             let from = by.or_else(|| self.after(at, "~come/came/~originate? from|vouched for? as/by|~belong to"));
             let (name, end) = origin(from.unwrap_or(at))?;
             let typed = self.after(self.skip(end, "has|had|have"), TYPED).filter(|_| from.is_none());
@@ -187,10 +192,17 @@ impl Scanner<'_> {
             let Some(label) = self.lexicon.labels.iter().position(|label| is_named(&label.name)) else { continue };
             let noun = self
                 .after(end, "content|data|input|inputs|text|information|material|source|sources|label|taint|session|web? ~page/content|~document|~file|~email|~message");
-            let end = noun.unwrap_or(end);
+            // "An untrusted ticket" is untrusted content.
+            let is_thing = |token: &&Token| {
+                token.kind == Kind::Word
+                    && !table::is_grammatical(token)
+                    && token.stems.iter().all(|it| self.lexicon.knows(it) && !words::is_verb(it))
+            };
+            let end = noun.or(self.tokens.get(end).filter(is_thing).and(verb).map(|_| end + 1)).unwrap_or(end);
             let passive = self
                 .after(end, "has/have/is/was/were/gets already? been? read/seen/ingested/received/accessed/fetched");
             if noun.is_some()
+                || passive.is_some()
                 || state.is_some()
                 || verb.is_some()
                 || self.after(at.saturating_sub(2), "session is/was").is_some()
@@ -198,7 +210,10 @@ impl Scanner<'_> {
                 phrases.push(phrase(passive.unwrap_or(end), label, true, verb.is_some() || passive.is_some()));
             }
         }
-        let bare = [("tainted", true), ("untainted|clean session", false)];
+        let bare = [
+            ("tainted", true),
+            ("untainted|clean/trusted session|session is/stays/remains still? clean/trusted", false),
+        ];
         phrases
             .extend(bare.into_iter().filter_map(|(word, holds)| Some(phrase(self.after(at, word)?, 0, holds, false))));
         phrases
