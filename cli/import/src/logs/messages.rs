@@ -12,6 +12,9 @@ use super::object::{Object, Read, elements};
 const SILENT_ITEMS: [&str; 5] =
     ["reasoning", "compaction", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response"];
 
+/// Why a string cannot stand for a message or a block.
+pub(super) const PRINTED: &str = "a message or block was saved as text: log its `model_dump()` instead";
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Happening {
     User(String),
@@ -27,6 +30,12 @@ pub(super) enum Happening {
         content: Content,
         error: bool,
     },
+}
+
+impl Happening {
+    fn call_id(&self) -> Option<&str> {
+        if let Self::Call { id, .. } = self { Some(id) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -116,19 +125,22 @@ fn assistant<'a>(message: &Object<'a>) -> Read<'a, Vec<Happening>> {
     let extra = message.object("additional_kwargs")?;
     // LangChain keeps the provider's spelling beside its own, and that is the one which the model wrote.
     for holder in extra.iter().chain([message]) {
-        for entry in holder.objects("tool_calls")? {
+        let mut calls = Vec::new();
+        for entry in tool_calls(holder)? {
             let inner = entry.object("function")?.or(entry.object("custom")?);
-            happenings.push(call(entry.required("id")?, inner.as_ref().unwrap_or(&entry))?);
+            calls.push(call(entry.required("id")?, inner.as_ref().unwrap_or(&entry))?);
         }
         if let Some(function) = holder
             .object("function_call")?
             .filter(|_| message.objects("tool_calls").is_ok_and(|calls| calls.is_empty()))
         {
-            happenings.push(call(function.required("name")?, &function)?);
+            calls.push(call(function.required("name")?, &function)?);
         }
+        // Within one spelling, calls that share an id are still several calls.
+        let spelt: HashSet<_> = happenings.iter().filter_map(Happening::call_id).collect();
+        calls.retain(|call| call.call_id().is_none_or(|id| !spelt.contains(id)));
+        happenings.extend(calls);
     }
-    let mut seen = HashSet::new();
-    happenings.retain(|happening| !matches!(happening, Happening::Call { id, .. } if !seen.insert(id.clone())));
     // Tools that the provider ran have their results here, and then the turn can end with this message.
     if !matches!(happenings.last(), Some(Happening::Call { .. })) {
         happenings.push(Happening::Reply);
@@ -136,10 +148,29 @@ fn assistant<'a>(message: &Object<'a>) -> Read<'a, Vec<Happening>> {
     Ok(happenings)
 }
 
+fn tool_calls<'a>(message: &Object<'a>) -> Read<'a, Vec<Object<'a>>> {
+    let calls = message.objects("tool_calls")?;
+    let is_whole = |raw| elements(raw).is_ok_and(|all| all.len() == calls.len());
+    if message.get("toolCalls").is_some() || !message.get("tool_calls").is_none_or(is_whole) {
+        return Err(message.fault("a message's calls must be a list of objects under `tool_calls`"));
+    }
+    Ok(calls)
+}
+
+/// Whether a string is what `json.dumps(…, default=str)` makes of one of a library's objects.
+fn is_printed_block(raw: &str) -> bool {
+    let class = json::string(raw).and_then(|text| Some(text.split_once('(')?.0.to_owned()));
+    class.is_some_and(|class| class.ends_with("Block") && class.chars().all(char::is_alphanumeric))
+}
+
 /// The calls and results among a message's content blocks.
 fn blocks<'a>(message: &Object<'a>) -> Read<'a, Vec<Happening>> {
     let mut happenings = Vec::new();
-    for block in message.objects("content")? {
+    let listed = message.get("content").filter(|raw| raw.starts_with('[')).map(elements).transpose()?;
+    if listed.into_iter().flatten().any(is_printed_block) {
+        return Err(message.fault(PRINTED));
+    }
+    for block in message.objects("content")?.into_iter().chain(message.object("content")?) {
         let kind = block.string("type").unwrap_or_default();
         if kind.ends_with("tool_use") || kind == "server_tool_call" {
             happenings.push(call(block.required("id")?, &block)?);

@@ -105,10 +105,12 @@ fn list<'a>(raw: &'a str, at: Option<Decimal>, depth: usize, record: &mut Record
         record.has_messages = false;
         gather(element, at, depth + 1, record)?;
         has_messages |= record.has_messages;
-        stranger = stranger.or((!record.has_messages && element.starts_with('{')).then_some(element));
+        stranger = stranger.or((!record.has_messages && element.starts_with(['{', '"'])).then_some(element));
     }
-    if let Some(stranger) = stranger.filter(|_| has_messages).map(Object::parse).transpose()? {
-        return Err(stranger.fault(messages::unknown(&stranger)));
+    if let Some(at) = stranger.filter(|_| has_messages) {
+        let is_text = at.starts_with('"');
+        let message = if is_text { messages::PRINTED.into() } else { messages::unknown(&Object::parse(at)?) };
+        return Err(Fault { at, message });
     }
     record.has_messages = had_messages || has_messages;
     record.is_history |= has_messages && !record.is_answer;

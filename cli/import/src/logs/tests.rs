@@ -181,6 +181,19 @@ fn what_could_hide_a_call_is_refused_with_its_line() {
     assert!(refusal("{\"role\":\"user\"}\n{\"role\":\"bot\"}").starts_with("line 2: `bot`"));
     assert!(refusal(r#"{"role":"assistant","content":[{"type":"tool-call"}]}"#).contains("tool block"));
     assert!(refusal(r#"{"role":"assistant","parts":[]}"#).contains("`parts`"));
+    for calls in [r#""tool_calls":"[]""#, r#""tool_calls":["ToolCall(id=1)"]"#, r#""toolCalls":[]"#] {
+        assert!(refusal(&format!(r#"{{"role":"assistant",{calls}}}"#)).contains("list of objects"));
+    }
+    assert!(refusal(r#"{"role":"assistant","content":["ToolUseBlock(id=1)"]}"#).contains("saved as text"));
+    assert!(refusal(r#"[{"role":"user","content":"a"},"Message(content=None)"]"#).contains("saved as text"));
     assert!(refusal("").contains("no OpenAI"));
     assert!(refusal(&format!("{}{}", "[".repeat(5000), "]".repeat(5000))).contains("deep"));
+}
+
+#[test]
+fn calls_that_share_an_id_or_stand_alone_as_content_are_kept() {
+    let calls = ["pay", "mail"].map(|name| json!({"id": "call_0", "name": name, "args": {}}));
+    let block = json!({"type": "tool_use", "id": "t", "name": "look", "input": {}});
+    let log = lines(&[json!({"role": "ai", "tool_calls": calls}), json!({"role": "assistant", "content": block})]);
+    assert_eq!(outline(&log).iter().filter(|line| line.starts_with("log call")).count(), 3);
 }
