@@ -12,7 +12,7 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
-use spelling::Spelling;
+pub(crate) use spelling::Spelling;
 
 /// The digits after the point.
 const PLACES: u32 = 18;
@@ -127,6 +127,7 @@ impl Decimal {
         Self::signed(negative, half_to_even(u128::try_from(quotient).ok()?, rest))
     }
 
+    #[inline]
     fn signed(negative: bool, magnitude: u128) -> Option<Self> {
         let units = i128::try_from(magnitude).ok()?;
         Self::from_units(if negative { -units } else { units })
@@ -145,6 +146,7 @@ pub fn is_integer_text(text: &str) -> bool {
 }
 
 impl From<i64> for Decimal {
+    #[inline]
     fn from(integer: i64) -> Self {
         Self(i128::from(integer) * Self::SCALE)
     }

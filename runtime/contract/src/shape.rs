@@ -4,6 +4,7 @@ mod cast;
 mod checked;
 mod decode;
 mod misfit;
+mod reader;
 mod record;
 #[cfg(test)]
 mod tests;

@@ -50,6 +50,7 @@ pub fn format(seconds: Decimal) -> String {
 }
 
 /// The present, by the system's clock.
+#[inline]
 pub fn now() -> Decimal {
     let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let units =

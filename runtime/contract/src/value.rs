@@ -97,6 +97,7 @@ impl Value {
     }
 
     /// About how many bytes it would take if nothing were shared; more than any budget, if that is over a gibibyte.
+    #[inline]
     pub fn weight(&self) -> usize {
         let mut left = MAX_WEIGHT;
         if self.spend(&mut left).is_some() { MAX_WEIGHT - left } else { usize::MAX >> 8 }

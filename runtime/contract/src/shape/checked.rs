@@ -1,10 +1,11 @@
 //! Checks that read the same text more than once: unions, negations, and shapes that contain themselves.
 
 use foldhash::HashMap;
-use jiter::{Jiter, Peek};
+use jiter::Peek;
 
 use super::decode::{Decoder, Fit, Manner};
 use super::misfit::{Cause, Segment, check_count};
+use super::reader::Reader;
 use super::{Check, Members, Shape};
 use crate::limits::MAX_NESTED_CHECKS;
 use crate::{Text, Value, json};
@@ -18,7 +19,7 @@ pub(super) struct Scope<'a> {
 
 /// A position to go back to.
 pub(super) struct Mark<'a> {
-    jiter: Jiter<'a>,
+    reader: Reader<'a>,
     depth: usize,
     defaulted: usize,
 }
@@ -27,7 +28,7 @@ pub(super) struct Mark<'a> {
 #[derive(Clone)]
 struct Reading<'a> {
     value: Value,
-    end: Jiter<'a>,
+    end: Reader<'a>,
     defaulted: Vec<(usize, &'a Value)>,
 }
 
@@ -71,12 +72,13 @@ impl<'a> Decoder<'a> {
         self.value(&Shape::Json, peek)
     }
 
+    #[inline]
     pub(super) fn mark(&self) -> Mark<'a> {
-        Mark { jiter: self.jiter.clone(), depth: self.depth, defaulted: self.defaulted.len() }
+        Mark { reader: self.reader, depth: self.depth, defaulted: self.defaulted.len() }
     }
 
     fn rewind(&mut self, mark: &Mark<'a>) {
-        (self.jiter, self.depth) = (mark.jiter.clone(), mark.depth);
+        (self.reader, self.depth) = (mark.reader, mark.depth);
         self.defaulted.truncate(mark.defaulted);
     }
 
@@ -85,7 +87,7 @@ impl<'a> Decoder<'a> {
         let start = self.mark();
         let reading = self.value(shape, peek).map(|value| Reading {
             value,
-            end: self.jiter.clone(),
+            end: self.reader,
             defaulted: self.defaulted.split_off(start.defaulted),
         });
         self.rewind(&start);
@@ -97,16 +99,16 @@ impl<'a> Decoder<'a> {
     }
 
     fn accept(&mut self, reading: Reading<'a>) -> Value {
-        self.jiter = reading.end;
+        self.reader = reading.end;
         self.defaulted.extend(reading.defaulted);
         reading.value
     }
 
     /// Checks the value that began at `start`, and has just been read, against further shapes.
     pub(super) fn also(&mut self, shapes: &'a [Shape], start: &Mark<'a>, peek: Peek) -> Fit<()> {
-        let end = std::mem::replace(&mut self.jiter, start.jiter.clone());
+        let end = std::mem::replace(&mut self.reader, start.reader);
         shapes.iter().try_for_each(|shape| self.look(shape, peek).map(drop))?;
-        self.jiter = end;
+        self.reader = end;
         Ok(())
     }
 
@@ -151,11 +153,11 @@ impl<'a> Decoder<'a> {
     fn contains(&mut self, item: &'a Shape, at_least: usize, at_most: Option<usize>) -> Fit<Value> {
         self.enter()?;
         let (mut items, mut fitting) = (Vec::new(), 0);
-        let mut next = self.jiter.known_array()?;
+        let mut next = self.reader.first_element()?;
         while let Some(peek) = next {
             fitting += usize::from(self.attempt(item, peek)?.is_some());
             items.push(self.value(&Shape::Json, peek)?);
-            next = self.jiter.array_step()?;
+            next = self.reader.next_element()?;
         }
         self.depth -= 1;
         check_count(fitting, at_least, at_most, "elements of the form that its schema asks for")?;
@@ -165,11 +167,9 @@ impl<'a> Decoder<'a> {
     fn members(&mut self, members: &'a Members) -> Fit<Value> {
         self.enter()?;
         let mut entries = Vec::new();
-        let mut next = self.jiter.known_object()?.map(Text::from);
-        while let Some(key) = next {
+        while let Some(key) = self.reader.key(entries.is_empty())?.map(Text::new) {
             let value = self.member(members, &key)?;
             entries.push((key, value));
-            next = self.jiter.next_key()?.map(Text::from);
         }
         self.depth -= 1;
         self.sort_entries(&mut entries)?;
@@ -190,7 +190,7 @@ impl<'a> Decoder<'a> {
         if !self.fits_text(&members.keys, &json::quote(key))? {
             return Err(Cause::Undeclared(key.clone()).into());
         }
-        let peek = self.jiter.peek()?;
+        let peek = self.reader.peek()?;
         let mut first = None;
         for shape in shapes {
             first.get_or_insert(self.look(shape, peek).map_err(|error| error.under(Segment::Member))?);
@@ -209,7 +209,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn defined(&mut self, definition: usize, peek: Peek) -> Fit<Value> {
-        let key = (definition, self.jiter.current_index());
+        let key = (definition, self.reader.offset);
         let scope = self.scope.as_ref().ok_or(Cause::Undecidable)?;
         let shape = scope.definitions.get(definition).ok_or(Cause::Undecidable)?;
         let outcome = scope.outcomes.get(&key).cloned().unwrap_or_else(|| self.look(shape, peek));

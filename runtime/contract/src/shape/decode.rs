@@ -4,15 +4,15 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use foldhash::{HashSet, HashSetExt};
-use jiter::{Jiter, Peek};
+use jiter::Peek;
 
 use super::checked::Scope;
 use super::misfit::{Cause, MisfitError, Segment, check_count};
+use super::reader::Reader;
 use super::{ListShape, NumberShape, Shape, StringShape};
-use crate::decimal::is_integer_text;
 use crate::json::{self, JsonError};
 use crate::value::Time;
-use crate::{Decimal, Text, Value, time};
+use crate::{Decimal, Pattern, Text, Value, time};
 
 pub(super) type Fit<T> = Result<T, MisfitError>;
 
@@ -66,8 +66,7 @@ pub(super) enum Manner {
 
 /// A position in JSON text. Methods take the first byte of the value that they read.
 pub(super) struct Decoder<'a> {
-    pub(super) text: &'a str,
-    pub(super) jiter: Jiter<'a>,
+    pub(super) reader: Reader<'a>,
     pub(super) manner: Manner,
     /// The arrays and objects that are open.
     pub(super) depth: usize,
@@ -79,15 +78,15 @@ pub(super) struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
+    #[inline]
     pub(super) fn new(text: &'a str, manner: Manner) -> Self {
-        let jiter = Jiter::new(text.as_bytes());
-        Self { text, jiter, manner, depth: 0, checks: 0, scope: None, defaulted: Vec::new() }
+        Self { reader: Reader::new(text), manner, depth: 0, checks: 0, scope: None, defaulted: Vec::new() }
     }
 
     pub(super) fn whole(&mut self, shape: &'a Shape) -> Fit<Value> {
-        let peek = self.jiter.peek()?;
+        let peek = self.reader.peek()?;
         let value = self.value(shape, peek)?;
-        self.jiter.finish()?;
+        self.reader.finish()?;
         Ok(value)
     }
 
@@ -96,34 +95,43 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn value(&mut self, shape: &'a Shape, peek: Peek) -> Fit<Value> {
+        let mut value = Value::Null;
+        self.value_into(shape, peek, &mut value)?;
+        Ok(value)
+    }
+
+    /// Strings and numbers are built where they will lie, since moving a value that has just been written is slow.
+    #[inline(always)]
+    pub(super) fn value_into(&mut self, shape: &'a Shape, peek: Peek, place: &mut Value) -> Fit<()> {
+        const UNBOUNDED: &NumberShape =
+            &NumberShape { integer: false, minimum: None, maximum: None, multiple_of: None };
+        let bounds = match (shape, peek) {
+            (Shape::String(_) | Shape::Json, Peek::String) => return self.string(shape, place),
+            (Shape::Number(bounds), _) if peek.is_num() => bounds,
+            (Shape::Json | Shape::Duration, _) if peek.is_num() => UNBOUNDED,
+            _ => return self.other_value(shape, peek).map(|value| *place = value),
+        };
+        self.number(bounds, peek, place)
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, shape: &'a Shape, peek: Peek) -> Fit<Value> {
         match (shape, peek) {
-            (Shape::Json | Shape::Optional(_), Peek::Null) => self.null(),
+            (Shape::Json | Shape::Optional(_), Peek::Null) => self.reader.word("null").map(|()| Value::Null),
             (Shape::Optional(inner), _) => self.value(inner, peek),
-            (Shape::String(bounds), Peek::String) => self.string(Some(bounds)),
-            (Shape::Json, Peek::String) => self.string(None),
-            (Shape::Json | Shape::Bool, Peek::True | Peek::False) => self.bool(peek),
-            (Shape::Number(bounds), _) if peek.is_num() => self.number(bounds, peek),
-            (Shape::Duration, _) if peek.is_num() => self.number(&NumberShape::default(), peek),
+            (Shape::Json | Shape::Bool, Peek::True) => self.reader.word("true").map(|()| true.into()),
+            (Shape::Json | Shape::Bool, Peek::False) => self.reader.word("false").map(|()| false.into()),
             (Shape::Time, Peek::String) => self.time(),
             (Shape::List(list), Peek::Array) => self.list(list),
             (Shape::Json, Peek::Array) => self.elements(|_| &Shape::Json),
             (Shape::Map(item), Peek::Object) => self.map(item),
             (Shape::Json, Peek::Object) => self.map(&Shape::Json),
-            (Shape::Json, _) => self.number(&NumberShape::default(), peek),
+            (Shape::Json, _) => Err(self.reader.malformed()),
             (Shape::Record(record), Peek::Object) => self.record(record),
             (Shape::OneOf(values), _) => self.one_of(values, peek),
             (Shape::Checked(check), _) => self.checked(check, peek),
             _ => self.other_kind(shape, peek),
         }
-    }
-
-    pub(super) fn null(&mut self) -> Fit<Value> {
-        self.jiter.known_null()?;
-        Ok(Value::Null)
-    }
-
-    fn bool(&mut self, peek: Peek) -> Fit<Value> {
-        Ok(Value::Bool(self.jiter.known_bool(peek)?))
     }
 
     #[cold]
@@ -150,36 +158,42 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn string(&mut self, bounds: Option<&StringShape>) -> Fit<Value> {
-        let bounds = bounds.filter(|_| self.is_strict());
-        let text = self.jiter.known_str()?;
-        bounds.map_or(Ok(()), |bounds| bounds.check(text))?;
-        Ok(Value::String(text.into()))
+    #[inline(always)]
+    fn string(&mut self, shape: &Shape, place: &mut Value) -> Fit<()> {
+        let text = self.reader.string()?;
+        if let (Shape::String(bounds), Manner::Strict) = (shape, self.manner) {
+            bounds.check(&text)?;
+        }
+        if text.len() <= Text::INLINE_CAP {
+            // Unlike `new`, this is compiled into its caller.
+            put(place, Value::String(Text::new_inline(&text)));
+        } else {
+            put(place, Value::String(Text::new(text)));
+        }
+        Ok(())
     }
 
     fn time(&mut self) -> Fit<Value> {
-        let text = Text::from(self.jiter.known_str()?);
+        let text = Text::from(self.reader.string()?);
         match time::parse(&text) {
             Some(seconds) => Ok(Value::Time(Arc::new(Time { seconds, text: Some(text) }))),
             None => self.misfit(Cause::Kind("an ISO 8601 date or date-time"), Value::String(text)),
         }
     }
 
-    fn number(&mut self, bounds: &NumberShape, peek: Peek) -> Fit<Value> {
-        let start = self.jiter.current_index();
-        self.jiter.known_number_bytes(peek)?;
-        let text = &self.text[start..self.jiter.current_index()];
-        let number = Decimal::parse(text).ok();
-        let value = number.map_or(Value::Unreadable, Value::Number);
-        if bounds.integer && !is_integer_text(text) {
-            return self.misfit(Cause::Kind("an integer"), value);
+    #[inline(always)]
+    fn number(&mut self, bounds: &NumberShape, peek: Peek, place: &mut Value) -> Fit<()> {
+        let spelling = self.reader.number()?;
+        let number = spelling.value().ok();
+        put(place, number.map_or(Value::Unreadable, Value::Number));
+        if bounds.integer && !spelling.is_integer() {
+            return self.misfit(Cause::Kind("an integer"), place.clone()).map(|value| *place = value);
         }
         match number {
-            _ if !self.is_strict() => {}
-            Some(number) => bounds.check(number)?,
-            None => bounds.check_out_of_range(peek == Peek::Minus)?,
+            _ if !self.is_strict() => Ok(()),
+            Some(number) => bounds.check(number),
+            None => bounds.check_out_of_range(peek == Peek::Minus),
         }
-        Ok(value)
     }
 
     fn one_of(&mut self, values: &[Value], peek: Peek) -> Fit<Value> {
@@ -206,7 +220,7 @@ impl<'a> Decoder<'a> {
 
     /// Compares elements as they were written, since decoding drops fields and adds defaults.
     fn check_unique(&mut self) -> Fit<()> {
-        let start = self.jiter.clone();
+        let start = self.reader;
         if let Value::List(items) = self.elements(|_| &Shape::Json)? {
             let mut seen = HashSet::with_capacity(items.len());
             for item in items.iter() {
@@ -217,18 +231,18 @@ impl<'a> Decoder<'a> {
                 }
             }
         }
-        self.jiter = start;
+        self.reader = start;
         Ok(())
     }
 
     pub(super) fn elements(&mut self, shape_at: impl Fn(usize) -> &'a Shape) -> Fit<Value> {
         self.enter()?;
         let mut items = Vec::new();
-        let mut next = self.jiter.known_array()?;
+        let mut next = self.reader.first_element()?;
         while let Some(peek) = next {
             let index = items.len();
             items.push(self.value(shape_at(index), peek).map_err(|error| error.under(Segment::Element(index)))?);
-            next = self.jiter.array_step()?;
+            next = self.reader.next_element()?;
         }
         self.depth -= 1;
         Ok(Value::List(items.into()))
@@ -237,11 +251,9 @@ impl<'a> Decoder<'a> {
     fn map(&mut self, item: &'a Shape) -> Fit<Value> {
         self.enter()?;
         let mut entries = Vec::new();
-        let mut next = self.jiter.known_object()?.map(Text::from);
-        while let Some(key) = next {
-            let peek = self.jiter.peek()?;
+        while let Some(key) = self.reader.key(entries.is_empty())?.map(Text::new) {
+            let peek = self.reader.peek()?;
             entries.push((key, self.value(item, peek).map_err(|error| error.under(Segment::Member))?));
-            next = self.jiter.next_key()?.map(Text::from);
         }
         self.depth -= 1;
         self.sort_entries(&mut entries)?;
@@ -254,19 +266,30 @@ impl<'a> Decoder<'a> {
         entries.sort_by(|(left, _), (right, _)| left.cmp(right));
         let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) else { return Ok(()) };
         if self.is_strict() {
-            return Err(JsonError::repeated_key(&pair[0].0, self.jiter.current_index()).into());
+            return Err(JsonError::repeated_key(&pair[0].0, self.reader.offset).into());
         }
         entries.dedup_by(|(earlier, _), (later, _)| earlier == later);
         Ok(())
     }
 
+    #[inline]
     pub(super) fn enter(&mut self) -> Fit<()> {
-        self.depth = json::deeper(self.depth, self.jiter.current_index())?;
+        self.depth = json::deeper(self.depth, self.reader.offset)?;
         Ok(())
     }
 }
 
+/// An assignment would drop the old value first, and so have to set the new one aside meanwhile.
+#[inline(always)]
+fn put(place: &mut Value, value: Value) {
+    let old = std::mem::replace(place, value);
+    if matches!(old, Value::Null) {
+        std::mem::forget(old)
+    }
+}
+
 impl NumberShape {
+    #[inline(always)]
     pub(super) fn check(&self, number: Decimal) -> Fit<()> {
         let cause = match (self.minimum, self.maximum, self.multiple_of) {
             (Some(min), ..) if number < min.value || (min.exclusive && number == min.value) => Cause::Minimum(min),
@@ -289,15 +312,17 @@ impl NumberShape {
 }
 
 impl StringShape {
+    #[inline]
     pub(super) fn check(&self, text: &str) -> Fit<()> {
         if self.min_length > 0 || self.max_length.is_some() {
             check_count(text.chars().count(), self.min_length, self.max_length, "characters")?;
         }
-        match &self.pattern {
-            Some(pattern) if !pattern.is_match(text).map_err(|_| Cause::Undecidable)? => {
-                Err(Cause::Pattern(pattern.source().to_owned()).into())
-            }
-            _ => Ok(()),
-        }
+        self.pattern.as_ref().map_or(Ok(()), |pattern| check_match(pattern, text))
     }
+}
+
+#[inline(never)]
+fn check_match(pattern: &Pattern, text: &str) -> Fit<()> {
+    let is_match = pattern.is_match(text).map_err(|_| Cause::Undecidable)?;
+    if is_match { Ok(()) } else { Err(Cause::Pattern(pattern.source().to_owned()).into()) }
 }

@@ -99,13 +99,6 @@ impl From<JsonError> for MisfitError {
     }
 }
 
-impl From<jiter::JiterError> for MisfitError {
-    #[cold]
-    fn from(error: jiter::JiterError) -> Self {
-        JsonError::from(error).into()
-    }
-}
-
 impl fmt::Display for MisfitError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0.path.is_empty() {

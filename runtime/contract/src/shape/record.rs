@@ -1,23 +1,26 @@
 //! Objects with declared fields. A call's arguments go straight from the text into one slot per field.
 
 use jiter::Peek;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::decode::{Decoder, Fit, Manner};
 use super::misfit::{Cause, MisfitError, Segment};
 use super::{Extra, FieldShape, RecordShape, Shape};
-use crate::json::{self, JsonError};
+use crate::json::JsonError;
 use crate::value::REST;
 use crate::{Text, Value};
 
 /// Up to this many fields, a scan that compares lengths first beats a binary search.
 const SCANNED_FIELDS: usize = 12;
 
+/// By field, whether it was written. It may be longer than there are fields.
+type Presence = SmallVec<[bool; 32]>;
+
 impl RecordShape {
     /// Appends one value per field to `slots`, then the map of kept extras or `null`. On a misfit it appends nothing.
     pub fn decode_slots(&self, json: &str, slots: &mut Vec<Value>) -> Result<(), MisfitError> {
         let base = slots.len();
-        slots.resize_with(base + self.fields.len() + 1, Value::default);
+        slots.extend((0..self.fields.len() + 1).map(|_| Value::Null));
         let decoded = Decoder::new(json, Manner::Strict).whole_record(self, &mut slots[base..]);
         decoded.inspect_err(|_| slots.truncate(base))
     }
@@ -37,6 +40,7 @@ impl RecordShape {
         }));
     }
 
+    #[inline(always)]
     pub(super) fn position(&self, key: &str) -> Option<usize> {
         if self.fields.len() <= SCANNED_FIELDS {
             self.fields.iter().position(|field| field.name == key)
@@ -67,67 +71,66 @@ fn equal_but_for_case(left: &str, right: &str) -> bool {
 }
 
 impl<'a> Decoder<'a> {
+    #[inline]
     fn whole_record(&mut self, record: &'a RecordShape, slots: &mut [Value]) -> Fit<()> {
-        if self.jiter.peek()? != Peek::Object {
+        if self.reader.peek()? != Peek::Object {
             return Err(Cause::Kind("an object").into());
         }
-        self.fill(record, slots)?;
-        Ok(self.jiter.finish()?)
+        self.fill(record, slots, &mut Presence::from_buf([false; _]))?;
+        self.reader.finish()
     }
 
     pub(super) fn record(&mut self, record: &'a RecordShape) -> Fit<Value> {
-        let mut slots = vec![Value::Null; record.fields.len() + 1];
-        let present = self.fill(record, &mut slots)?;
+        let (mut slots, mut present) = (vec![Value::Null; record.fields.len() + 1], Presence::new());
+        self.fill(record, &mut slots, &mut present)?;
         Ok(if self.checks == 0 { record.assemble(&slots) } else { json_object(record, slots, &present) })
     }
 
-    /// Reads an object into slots that are all `null`, and tells which fields were written.
-    fn fill(&mut self, record: &'a RecordShape, slots: &mut [Value]) -> Fit<SmallVec<[bool; 32]>> {
-        let start = (!record.conditions.is_empty() && self.is_strict()).then(|| self.mark());
+    /// Reads an object into slots that are all `null`, and marks the fields that were written. None is marked yet.
+    fn fill(&mut self, record: &'a RecordShape, slots: &mut [Value], present: &mut Presence) -> Fit<()> {
+        let start = self.mark();
         self.enter()?;
-        let mut present: SmallVec<[bool; 32]> = smallvec![false; record.fields.len()];
-        let mut extras = Vec::new();
-        let mut next = self.jiter.known_object()?;
-        while let Some(key) = next {
-            match record.position(key) {
-                Some(slot) => {
-                    let field = &record.fields[slot];
-                    if std::mem::replace(&mut present[slot], true) && self.is_strict() {
-                        return Err(JsonError::repeated_key(&field.name, self.jiter.current_index()).into());
-                    }
-                    slots[slot] = self.field(field).map_err(|error| error.under(Segment::Field(field.name.clone())))?;
-                }
-                None => {
-                    let key = Text::from(key);
-                    self.extra(record, key, &mut extras)?;
-                }
+        if present.len() < record.fields.len() {
+            present.resize(record.fields.len(), false);
+        }
+        let (present, mut extras, mut is_first) = (present.as_mut_slice(), Vec::new(), true);
+        while let Some(key) = self.reader.key(std::mem::take(&mut is_first))? {
+            let Some(slot) = record.position(&key) else {
+                self.extra(record, Text::new(key), &mut extras)?;
+                continue;
+            };
+            let field = &record.fields[slot];
+            if std::mem::replace(&mut present[slot], true) && self.is_strict() {
+                return Err(JsonError::repeated_key(&field.name, self.reader.offset).into());
             }
-            next = self.jiter.next_key()?;
+            self.field(field, &mut slots[slot]).map_err(|error| error.under(Segment::Field(field.name.clone())))?;
         }
         self.depth -= 1;
-        for ((field, slot), _) in record.fields.iter().zip(&mut *slots).zip(&present).filter(|(_, present)| !**present)
-        {
+        for ((field, slot), _) in record.fields.iter().zip(&mut *slots).zip(present).filter(|(_, present)| !**present) {
             *slot = self.absent(field).map_err(|error| error.under(Segment::Field(field.name.clone())))?;
         }
         if !extras.is_empty() {
             slots[record.fields.len()] = self.rest(extras)?;
         }
-        if let Some(start) = start {
+        if !record.conditions.is_empty() && self.is_strict() {
             self.also(&record.conditions, &start, Peek::Object)?;
         }
-        Ok(present)
+        Ok(())
     }
 
-    fn field(&mut self, field: &'a FieldShape) -> Fit<Value> {
-        let peek = self.jiter.peek()?;
+    #[inline(always)]
+    fn field(&mut self, field: &'a FieldShape, slot: &mut Value) -> Fit<()> {
+        let peek = self.reader.peek()?;
         if peek != Peek::Null {
-            return self.value(&field.shape, peek);
+            let shape = if let Shape::Optional(inner) = &field.shape { inner } else { &field.shape };
+            return self.value_into(shape, peek, slot);
         }
-        self.defaulted.extend(field.default.iter().map(|default| (self.jiter.current_index(), default)));
-        self.null()?;
-        self.absent(field)
+        self.defaulted.extend(field.default.iter().map(|default| (self.reader.offset, default)));
+        self.reader.word("null")?;
+        self.absent(field).map(|value| *slot = value)
     }
 
+    #[inline(never)]
     fn absent(&mut self, field: &'a FieldShape) -> Fit<Value> {
         match (&field.default, &field.shape) {
             _ if self.manner == Manner::Written => Ok(Value::Null),
@@ -139,15 +142,14 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    #[inline(never)]
     fn extra(&mut self, record: &RecordShape, key: Text, extras: &mut Vec<(Text, Value)>) -> Fit<()> {
         if self.is_strict() {
             record.check_undeclared(&key)?;
         }
-        let peek = self.jiter.peek()?;
+        let peek = self.reader.peek()?;
         let value = match (record.extra, self.checks, self.manner) {
-            (Extra::Drop, 0, Manner::Strict) => {
-                json::skip(&mut self.jiter, peek, self.depth).map(|()| Value::Null).map_err(MisfitError::from)
-            }
+            (Extra::Drop, 0, Manner::Strict) => self.reader.skip(peek, self.depth).map(|()| Value::Null),
             (Extra::Drop, 0, Manner::Lenient) => self.value(&Shape::Json, peek).map(|_| Value::Null),
             _ => self.value(&Shape::Json, peek),
         };
@@ -155,6 +157,7 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn rest(&self, mut extras: Vec<(Text, Value)>) -> Fit<Value> {
         self.sort_entries(&mut extras)?;
         if self.checks == 0 {
