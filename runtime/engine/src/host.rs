@@ -127,8 +127,7 @@ pub(crate) struct StagedElement {
 const RETAINED: usize = 1 << 12;
 
 fn recycle<T>(items: &mut Vec<T>) {
-    items.clear();
-    items.shrink_to(RETAINED);
+    if items.capacity() > RETAINED { *items = Vec::new() } else { items.clear() }
 }
 
 impl Host {

@@ -40,7 +40,7 @@ impl Locked<'_> {
     }
 
     /// As [`Self::take`], into a fresh consequence.
-    #[inline]
+    #[inline(always)]
     pub fn take_into(
         &mut self,
         desk: &mut dyn Desk,
@@ -53,7 +53,6 @@ impl Locked<'_> {
         }
     }
 
-    #[inline]
     fn apply_into(&mut self, request: &Request<'_>, consequence: &mut Consequence) -> Result<(), EngineError> {
         let (plan, now, shared) = (self.contract.plan(), self.now, self.shared.as_deref_mut());
         self.contract
@@ -90,7 +89,7 @@ impl Locked<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide(
         &mut self,
         desk: &mut dyn Desk,

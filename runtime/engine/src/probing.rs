@@ -38,8 +38,8 @@ impl<'a> Probing<'a> {
 /// What the rules of one event asked of probes.
 #[derive(Default)]
 pub(crate) struct Inquiry {
-    /// The position and arguments of each probe that has not been run.
-    pub wanted: Vec<(usize, String)>,
+    /// The position and arguments of the next probe to run. There is none once another rule denies.
+    pub wanted: Option<(usize, String)>,
     /// Changes whenever something happens in the session that could outdate the answers.
     pub stamp: u64,
     /// The event left no trace, because its answers were outdated.
@@ -62,9 +62,9 @@ pub(crate) fn decide(
         let (mut answers, mut stamp) = (Vec::new(), None);
         while let Some(inquiry) = with(&answers, Recording::Never, None)?.inquiry {
             stamp = stamp.or(Some(inquiry.stamp));
-            if !gather(plan, prober, inquiry.wanted, &mut answers) {
-                break;
-            }
+            let wanted = inquiry.wanted.map(|(position, args)| (&plan.manifest.probes[position], args));
+            let Some(answer) = wanted.and_then(|(probe, args)| ask(prober, probe, args, &answers)) else { break };
+            answers.push(answer);
         }
         let consequence = with(&answers, request.submission.recording, stamp)?;
         if !consequence.inquiry.as_ref().is_some_and(|inquiry| inquiry.is_stale) {
@@ -74,29 +74,20 @@ pub(crate) fn decide(
     with(&[], request.submission.recording, None)
 }
 
-/// Adds the answers, and says whether the rules may want more. After one that is missing, the verdict is settled.
-fn gather(plan: &Plan, prober: &dyn Prober, wanted: Vec<(usize, String)>, answers: &mut Vec<Answer>) -> bool {
+/// Runs a probe, unless the event's `earlier` answers leave no room for another.
+fn ask(prober: &dyn Prober, probe: &Probe, args: String, earlier: &[Answer]) -> Option<Answer> {
     let bytes = |answer: &Answer| answer.args.iter().chain(&answer.answer).map(String::len).sum::<usize>();
-    let is_wanted = !wanted.is_empty();
-    for (position, args) in wanted {
-        let room = MAX_EVENT_BYTES.saturating_sub(answers.iter().map(bytes).sum::<usize>() + args.len());
-        if answers.len() >= MAX_PROBES_PER_EVENT || room == 0 {
-            return false;
-        }
-        let probe = &plan.manifest.probes[position];
-        let (answer, error) = match prober.answer(probe, &args) {
-            Ok(answer) if answer.len() > room => (None, Some("the event's answers are too large".to_owned())),
-            Ok(answer) => {
-                let misfit = probe.result.decode(&answer).err();
-                (Some(answer), misfit.map(|misfit| format!("its answer does not fit its type: {misfit}")))
-            }
-            Err(error) => (None, Some(error)),
-        };
-        let is_silent = error.is_some();
-        answers.push(Answer { probe: probe.name.clone(), args: Some(args), answer, error });
-        if is_silent {
-            return false;
-        }
+    let room = MAX_EVENT_BYTES.saturating_sub(earlier.iter().map(bytes).sum::<usize>() + args.len());
+    if earlier.len() >= MAX_PROBES_PER_EVENT || room == 0 {
+        return None;
     }
-    is_wanted
+    let (answer, error) = match prober.answer(probe, &args) {
+        Ok(answer) if answer.len() > room => (None, Some("the event's answers are too large".to_owned())),
+        Ok(answer) => {
+            let misfit = probe.result.decode(&answer).err();
+            (Some(answer), misfit.map(|misfit| format!("its answer does not fit its type: {misfit}")))
+        }
+        Err(error) => (None, Some(error)),
+    };
+    Some(Answer { probe: probe.name.clone(), args: Some(args), answer, error })
 }

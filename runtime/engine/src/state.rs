@@ -7,6 +7,7 @@ mod inherit;
 pub(crate) mod key;
 mod monitor;
 pub(crate) mod origins;
+mod running;
 mod table;
 mod workflow;
 
@@ -21,6 +22,7 @@ use self::flows::FlowState;
 use self::monitor::MonitorState;
 pub(crate) use self::monitor::OpenMonitor;
 use self::origins::Word;
+use self::running::Running;
 pub(crate) use self::table::Rows;
 use self::table::{Queue, Space, Table};
 use crate::error::{StoreError, Stored};
@@ -35,7 +37,7 @@ pub(crate) struct Scope {
     rows: Option<Box<dyn Rows>>,
     pub head: Head,
     facts: Table<Facts>,
-    running: Table<Call>,
+    running: Running,
     /// By id, with its number in `cancel_order`.
     cancelled: Table<(u64, Call)>,
     cancel_order: Queue<String>,

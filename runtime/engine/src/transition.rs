@@ -1,6 +1,8 @@
 //! What one event does to the state: the one decision logic that every store uses.
 //!
 //! Code only stages what it finds. Nothing is applied until there is a verdict, so every clause sees the same state.
+//!
+//! The steps that every call takes are inlined into one function, and those that few take are kept out of it.
 
 mod awaited;
 mod call;
@@ -96,6 +98,7 @@ impl<'a> Request<'a> {
     }
 
     /// Whether it reads or writes the state that sessions share, which must then be locked as well.
+    #[inline(always)]
     pub fn shares(&self, plan: &Plan, session: &Scope) -> Stored<bool> {
         let node = match self.event {
             _ if !plan.shares => None,
@@ -112,6 +115,7 @@ impl<'a> Request<'a> {
         Ok(node.is_some_and(|node| plan.of(node).shares))
     }
 
+    #[inline(always)]
     pub fn is_too_large(&self) -> bool {
         let length = |text: &Option<std::borrow::Cow<'_, str>>| text.as_deref().map_or(0, str::len);
         let bytes = match self.event {
@@ -192,11 +196,7 @@ impl Transition<'_> {
             Some(EventKind::Result { id, value, error }) => self.result(id, value, *error)?,
             _ if self.is_dry() => {}
             Some(EventKind::Open { .. }) if was_open => {}
-            Some(EventKind::Open { context: json, cwd }) => {
-                let (context, fits) = decode_context(&self.plan.manifest.context, json);
-                self.session()
-                    .open(Facts { context, json: Text::new(json), cwd: cwd.as_deref().map(Text::new) }, fits)?;
-            }
+            Some(EventKind::Open { context, cwd }) => self.open(context, cwd.as_deref())?,
             Some(EventKind::User { text }) => self.say(text)?,
             Some(EventKind::Cancel { id }) => self.cancel(id)?,
             None => self.start_over(was_open)?,
@@ -219,6 +219,13 @@ impl Transition<'_> {
         self.conclude(objection).started = has_started;
     }
 
+    #[inline(never)]
+    fn open(&mut self, json: &str, cwd: Option<&str>) -> Stored<()> {
+        let (context, fits) = decode_context(&self.plan.manifest.context, json);
+        self.session().open(Facts { context, json: Text::new(json), cwd: cwd.map(Text::new) }, fits)
+    }
+
+    #[inline(never)]
     fn say(&mut self, text: &str) -> Stored<()> {
         let plan = self.plan;
         let started = self.advance();
@@ -236,6 +243,7 @@ impl Transition<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn start_over(&mut self, was_open: bool) -> Stored<()> {
         for (id, _) in self.session().all_running()? {
             self.cancel(&id)?;
@@ -257,17 +265,23 @@ impl Transition<'_> {
     }
 
     /// Notes what the code that has just run asked of probes, and says whether their answers are outdated.
+    #[inline(always)]
     fn inquire(&mut self, call_of: Option<NodeId>) -> bool {
         let host = self.worker.host();
-        let Some(probes) = host.probes.as_mut().filter(|probes| probes.were_called()) else { return false };
+        if !host.probes.as_ref().is_some_and(|probes| probes.were_called()) {
+            return false;
+        }
         let stamp = call_of.map_or(0, |node| host.scopes.session.head.stirs.stamp(node));
-        let wanted = std::mem::take(&mut probes.wanted);
+        // A probe would hand the arguments of a denied call to its command or host.
+        let (wanted, is_denied) = (host.wanted_probe(), host.is_denied_anyway());
+        let wanted = wanted.filter(|_| !is_denied || self.is_forced());
         let is_stale = self.request.stamp.is_some_and(|then| then != stamp) && !self.is_forced();
         self.consequence.inquiry = Some(Box::new(Inquiry { wanted, stamp, is_stale }));
         is_stale
     }
 
     /// Gives the event its place in the order of events.
+    #[inline(always)]
     fn advance(&mut self) -> Orders {
         let scopes = &mut self.host().scopes;
         Orders {

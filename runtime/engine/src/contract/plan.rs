@@ -172,11 +172,15 @@ impl Plan {
     }
 
     /// The node that takes the tool.
+    #[inline]
     pub fn route(&self, tool: &str) -> Option<NodeId> {
-        self.tools.get(tool).copied().or_else(|| {
-            let (other, declared) = self.other.as_ref()?;
-            (!declared.contains(&tool.to_lowercase())).then_some(*other)
-        })
+        self.tools.get(tool).copied().or_else(|| self.route_undeclared(tool))
+    }
+
+    #[inline(never)]
+    fn route_undeclared(&self, tool: &str) -> Option<NodeId> {
+        let (other, declared) = self.other.as_ref()?;
+        (!declared.contains(&tool.to_lowercase())).then_some(*other)
     }
 
     /// Whether the decision on the event may need a probe.
@@ -223,7 +227,7 @@ impl Plan {
 
     /// Appends a call's slots or, if the node has no parameters, its arguments as one value. Arguments that do not fit
     /// are appended only if `is_lenient`.
-    #[inline]
+    #[inline(always)]
     pub fn decode_arguments(
         &self,
         node: NodeId,
@@ -232,19 +236,23 @@ impl Plan {
         is_lenient: bool,
         values: &mut Vec<Value>,
     ) -> Result<(), MisfitError> {
-        let (shape, parameters) = (&self.signature(node, tool).args, self.parameters(node));
-        let decoded = match parameters {
+        let decoded = match self.parameters(node) {
             Some(parameters) => parameters.decode_slots(json, values),
-            None => shape.decode(json).map(|args| values.push(args)),
+            None => self.signature(node, tool).args.decode(json).map(|args| values.push(args)),
         };
         if decoded.is_err() && is_lenient {
-            let args = shape.decode_leniently(json);
-            match parameters {
-                Some(parameters) => parameters.disassemble(&args, values),
-                None => values.push(args),
-            }
+            self.decode_misfit(node, tool, json, values);
         }
         decoded
+    }
+
+    #[cold]
+    fn decode_misfit(&self, node: NodeId, tool: &str, json: &str, values: &mut Vec<Value>) {
+        let args = self.signature(node, tool).args.decode_leniently(json);
+        match self.parameters(node) {
+            Some(parameters) => parameters.disassemble(&args, values),
+            None => values.push(args),
+        }
     }
 
     /// The node's parameters, if its arguments go into slots.

@@ -5,20 +5,28 @@ use aura_contract::abi::FAILED;
 use aura_contract::probe::Answer;
 use foldhash::HashMap;
 
-use super::Host;
 use super::heap::position;
+use super::{Finding, Host};
 use crate::budget::{self, Stop};
 
 /// The probes of one event.
 #[derive(Default)]
 pub(crate) struct Probes {
     given: Vec<Answer>,
-    /// By position and arguments.
-    handles: HashMap<(usize, String), i32>,
-    /// Those that have not been run.
-    pub wanted: Vec<(usize, String)>,
-    /// The position of each finding that is due to a missing answer, and that of the probe.
-    pub silent: Vec<(usize, usize)>,
+    /// By position and arguments. `None` for a probe that has not been run.
+    handles: HashMap<(usize, String), Option<i32>>,
+    /// The first of them that has not been run.
+    wanted: Option<(usize, String)>,
+    /// The findings that are due to a missing answer.
+    silences: Vec<Silence>,
+}
+
+/// A rule that failed for want of an answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Silence {
+    finding: usize,
+    pub probe: usize,
+    pub was_run: bool,
 }
 
 impl Probes {
@@ -34,6 +42,27 @@ impl Probes {
 }
 
 impl Host {
+    /// The probe whose silence is the cause of this finding.
+    pub fn silence(&self, finding: usize) -> Option<Silence> {
+        self.probes.as_ref()?.silences.iter().find(|silence| silence.finding == finding).copied()
+    }
+
+    /// Whether this finding is only due to a probe that has not been run.
+    pub fn awaits_probe(&self, finding: usize) -> bool {
+        self.silence(finding).is_some_and(|silence| !silence.was_run)
+    }
+
+    /// Whether the event is denied whatever the probes that have not been run would answer.
+    pub fn is_denied_anyway(&self) -> bool {
+        let mut findings = self.staged.findings.iter().enumerate();
+        findings.any(|(index, finding)| !matches!(finding, Finding::Asks(_)) && !self.awaits_probe(index))
+    }
+
+    /// The position and arguments of the next probe to run.
+    pub fn wanted_probe(&mut self) -> Option<(usize, String)> {
+        self.probes.as_mut()?.wanted.take()
+    }
+
     pub(super) fn probe(&mut self, arguments: i32, probe: i32) -> Result<i32, Stop> {
         let index = position(&self.plan.manifest.probes, probe)?;
         let (probe, list) = (&self.plan.manifest.probes[index], self.heap.get(arguments)?);
@@ -49,12 +78,16 @@ impl Host {
                 let answer = probe.find(&question.1, &probes.given);
                 self.budget.charge(answer.map_or(0, |answer| 2 * length(&answer.answer)))?;
                 let handle = self.heap.add(answer.and_then(|answer| probe.read(answer)), &mut self.budget)?;
-                probes.wanted.extend(answer.is_none().then(|| question.clone()));
-                *probes.handles.entry(question).or_insert(handle)
+                if answer.is_none() {
+                    probes.wanted.get_or_insert_with(|| question.clone());
+                }
+                *probes.handles.entry(question).or_insert(answer.map(|_| handle))
             }
         };
         // Nothing can catch this failure, so the next finding is its rule's.
-        probes.silent.extend((handle == FAILED).then_some((self.staged.findings.len(), index)));
+        let silence = Silence { finding: self.staged.findings.len(), probe: index, was_run: handle.is_some() };
+        let handle = handle.unwrap_or(FAILED);
+        probes.silences.extend((handle == FAILED).then_some(silence));
         Ok(handle)
     }
 }

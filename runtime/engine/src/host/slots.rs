@@ -22,6 +22,7 @@ impl Host {
     }
 }
 
+#[inline]
 fn fill(slot: &mut [u8; SLOT_BYTES], handle: i32, value: &Value) {
     const HALF: usize = STRING_BYTES / 2;
     let contents = &mut slot[SLOT_CONTENTS..];

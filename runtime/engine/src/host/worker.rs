@@ -1,7 +1,7 @@
 //! Instances of a contract. The code keeps nothing between events, so any instance serves any session.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use aura_contract::abi;
 use aura_contract::limits::{MAX_FUEL, MAX_HOST_WORK};
@@ -11,7 +11,7 @@ use super::Host;
 use crate::budget::{self, Budget, Stop};
 use crate::contract::plan::Plan;
 use crate::error::Stored;
-use crate::{EngineError, LoadError, StoreError};
+use crate::{EngineError, LoadError};
 
 /// One page, for the slots.
 pub(super) const MEMORY_BYTES: usize = 1 << 16;
@@ -104,21 +104,30 @@ impl Pool {
 
     #[inline]
     pub fn lend<R>(&self, work: impl FnOnce(&mut Worker) -> Stored<R>) -> Result<R, EngineError> {
-        let usual = USUAL_SEAT.get();
-        let free = std::iter::once(usual).chain(0..MAX_WORKERS).find_map(|index| {
-            let seat = self.seats[index].0.try_lock().ok()?;
-            USUAL_SEAT.set(index);
-            Some(seat)
-        });
-        let mut seat = match free {
-            Some(seat) => seat,
-            None => self.seats[usual].0.lock().map_err(StoreError::from)?,
+        let mut seat = match self.seats[USUAL_SEAT.get()].0.try_lock() {
+            Ok(seat) => seat,
+            Err(_) => self.find_seat()?,
         };
         let worker = match &mut *seat {
             Some(worker) => worker,
-            empty => empty
-                .insert(Worker::new(&self.linked, Arc::clone(&self.plan)).map_err(|error| LoadError::code(&error))?),
+            empty => empty.insert(self.new_worker()?),
         };
         Ok(work(worker)?)
+    }
+
+    #[inline(never)]
+    fn find_seat(&self) -> Stored<MutexGuard<'_, Option<Box<Worker>>>> {
+        for (index, seat) in self.seats.iter().enumerate() {
+            if let Ok(seat) = seat.0.try_lock() {
+                USUAL_SEAT.set(index);
+                return Ok(seat);
+            }
+        }
+        Ok(self.seats[USUAL_SEAT.get()].0.lock()?)
+    }
+
+    #[cold]
+    fn new_worker(&self) -> Result<Box<Worker>, LoadError> {
+        Worker::new(&self.linked, Arc::clone(&self.plan)).map_err(|error| LoadError::code(&error))
     }
 }

@@ -1,7 +1,6 @@
 //! A session's running calls, and the cancelled ones whose results may still arrive.
 
 use std::borrow::Cow;
-use std::ops::ControlFlow;
 
 use aura_contract::limits::{MAX_CANCELLED_CALLS, MAX_EVENT_BYTES};
 use aura_contract::selector::{NameSet, NodeId};
@@ -71,9 +70,10 @@ pub(super) struct Cancellations {
 }
 
 impl Call {
-    pub fn tool<'a>(&'a self, plan: &'a Plan) -> &'a str {
-        let own = self.details.as_ref().and_then(|details| details.tool.as_deref());
-        own.or_else(|| Some(plan.node(self.node?).name.as_str())).unwrap_or_default()
+    pub fn tool<'a>(&'a self, plan: &'a Plan) -> &'a Text {
+        static UNNAMED: Text = Text::new_static("");
+        let own = self.details.as_ref().and_then(|details| details.tool.as_ref());
+        own.or_else(|| Some(&plan.node(self.node?).name)).unwrap_or(&UNNAMED)
     }
 
     fn bytes(&self, id: &str) -> usize {
@@ -85,28 +85,26 @@ impl Call {
 }
 
 impl Scope {
+    #[inline(always)]
     pub fn running(&self, id: &str) -> Stored<Option<Cow<'_, Call>>> {
-        self.running.get(Space::Running.at(self.rows.as_deref()), id.as_bytes())
+        self.running.get(self.rows.as_deref(), id)
     }
 
     /// With their ids, oldest first.
     pub fn all_running(&self) -> Stored<Vec<(String, Call)>> {
-        let mut calls = Vec::new();
-        self.running.scan(Space::Running.at(self.rows.as_deref()), |id, call| -> Stored<_> {
-            calls.push((String::from_utf8_lossy(id).into_owned(), call.clone()));
-            Ok(ControlFlow::Continue(()))
-        })?;
+        let mut calls = self.running.all(self.rows.as_deref())?;
         calls.sort_by(|(left_id, left), (right_id, right)| (left.at, left_id).cmp(&(right.at, right_id)));
         Ok(calls)
     }
 
+    #[inline(always)]
     pub fn add_running(&mut self, id: &str, call: Call) -> Stored<()> {
         self.head.running += 1;
-        self.running.insert(Space::Running.at(self.rows.as_deref()), id.as_bytes(), call)
+        self.running.insert(self.rows.as_deref(), id, call)
     }
 
     pub fn take_running(&mut self, id: &str) -> Stored<Option<Call>> {
-        let call = self.running.remove(Space::Running.at(self.rows.as_deref()), id.as_bytes())?;
+        let call = self.running.remove(self.rows.as_deref(), id)?;
         self.head.running = self.head.running.saturating_sub(usize::from(call.is_some()));
         Ok(call)
     }
@@ -159,12 +157,14 @@ impl Scope {
         self.cancelled.insert(Space::Cancelled.at(rows), id.as_bytes(), (kept.latest, call))
     }
 
+    #[inline]
     pub fn take_cancelled(&mut self, id: &str) -> Stored<Option<Call>> {
-        let kept = &mut self.head.cancellations;
-        if kept.calls == 0 {
-            return Ok(None);
-        }
-        let rows = self.rows.as_deref();
+        if self.head.cancellations.calls == 0 { Ok(None) } else { self.remove_cancelled(id) }
+    }
+
+    #[cold]
+    fn remove_cancelled(&mut self, id: &str) -> Stored<Option<Call>> {
+        let (kept, rows) = (&mut self.head.cancellations, self.rows.as_deref());
         let Some((number, call)) = self.cancelled.remove(Space::Cancelled.at(rows), id.as_bytes())? else {
             return Ok(None);
         };

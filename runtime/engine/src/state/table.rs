@@ -87,15 +87,18 @@ impl Sparse for u64 {
 }
 
 impl Place<'_> {
+    #[inline(never)]
     pub fn read<V: Row>(self, key: &[u8]) -> Stored<Option<V>> {
         let Some(rows) = self.rows else { return Ok(None) };
         rows.get(self.space, key)?.as_deref().map(decode).transpose()
     }
 
+    #[inline(never)]
     pub fn write<V: Row>(self, key: &[u8], value: &V) -> Stored<()> {
         self.rows.map_or(Ok(()), |rows| rows.put(self.space, key, &encode(value)?))
     }
 
+    #[inline(never)]
     fn take<V: Row>(self, key: &[u8]) -> Stored<Option<V>> {
         let value = self.read(key)?;
         if let (Some(rows), Some(_)) = (self.rows, &value) {
@@ -128,10 +131,12 @@ impl<V> Default for Table<V> {
 }
 
 impl<V: Row> Table<V> {
+    #[inline(always)]
     pub fn get(&self, place: Place<'_>, key: &[u8]) -> Stored<Option<Cow<'_, V>>> {
         if place.rows.is_some() { Ok(place.read(key)?.map(Cow::Owned)) } else { Ok(self.0.get(key).map(Cow::Borrowed)) }
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, place: Place<'_>, key: &[u8], value: V) -> Stored<()> {
         if place.rows.is_some() {
             return place.write(key, &value);

@@ -114,6 +114,7 @@ impl Sessions {
         Ok(picked)
     }
 
+    #[inline(always)]
     fn shard(&self, session: &str) -> Stored<(MutexGuard<'_, Residents>, Corner<'_>)> {
         let index = self.hasher.hash_one(session) as usize % SHARDS;
         Ok((self.shards[index].0.lock()?, self.attic.corner(index)))

@@ -11,6 +11,7 @@ use crate::host::{Finding, Host};
 use crate::state::calls::Call;
 
 /// The ids of the session's running calls that bear on a rule that failed. Empty unless every such rule has one.
+#[cold]
 pub(super) fn calls(plan: &Plan, node: NodeId, host: &Host) -> Stored<Vec<String>> {
     let session = &host.scopes.session;
     if session.head.running == 0 {
@@ -18,7 +19,7 @@ pub(super) fn calls(plan: &Plan, node: NodeId, host: &Host) -> Stored<Vec<String
     }
     let running = session.all_running()?;
     let mut is_awaited = vec![false; running.len()];
-    for (index, finding) in host.staged.findings.iter().enumerate() {
+    for (index, finding) in host.staged.findings.iter().enumerate().filter(|(index, _)| !host.awaits_probe(*index)) {
         let (Finding::False(rule) | Finding::Failed(rule, _)) = *finding else { continue };
         let rule = &plan.node(node).rules[rule];
         let flow = host.staged.flow_of(index).filter(|_| rule.kind == RuleKind::Flow);

@@ -59,7 +59,11 @@ impl Transition<'_> {
             return Ok(objection);
         }
 
-        let Some(written) = self.written(node, tool, json)? else { return Ok(explain::limit()) };
+        let mut written = Vec::new();
+        let is_watched = plan.manifest.guards_laundering && self.session().head.labels.contains(UNTRUSTED);
+        if is_watched && !self.find_written(node, tool, json, &mut written)? {
+            return Ok(explain::limit());
+        }
         // Another version's call may go on to clear a label, which depends on when it started.
         let is_foreign = self.request.recorded.is_some();
         let is_read_later = plan.of(node).keeps_details || is_foreign || self.request.submission.owner.is_some();
@@ -67,8 +71,8 @@ impl Transition<'_> {
         if !self.start(node, details.as_deref_mut())? {
             return Ok(explain::limit());
         }
-        for key in written {
-            self.session().note_written(&key)?;
+        for key in &written {
+            self.session().note_written(key)?;
         }
         self.enter_flows(node)?;
         self.start_step(node)?;
@@ -79,6 +83,7 @@ impl Transition<'_> {
         Ok(objection)
     }
 
+    #[inline(never)]
     pub(super) fn end(&mut self) -> Stored<Objection> {
         if let Some(recorded) = self.request.recorded.filter(|recorded| recorded.fate != Fate::Started) {
             self.session().head.end_denied = recorded.verdict == Some(Verdict::Deny);
@@ -112,6 +117,7 @@ impl Transition<'_> {
 
     /// Makes the call the subject of the code that runs next. Arguments that do not fit are read leniently, if the
     /// call is to run all the same.
+    #[inline(always)]
     pub(super) fn take_up(&mut self, node: NodeId, tool: &str, json: &str) -> Result<(), MisfitError> {
         let (plan, is_forced) = (self.plan, self.is_forced());
         let host = self.host();
@@ -125,6 +131,7 @@ impl Transition<'_> {
     }
 
     /// Runs the node's clauses.
+    #[inline(always)]
     fn examine(&mut self, node: NodeId) -> Stored<Objection> {
         let plan = self.plan;
         if self.worker.run(Export::DecideCall, node.0)? {
@@ -146,12 +153,14 @@ impl Transition<'_> {
     }
 
     /// Whether the call or `end` is to be started. A dry run only notes that it would be.
+    #[inline(always)]
     fn goes_ahead(&mut self, objection: &Objection) -> bool {
         let runs = objection.as_ref().is_none_or(|decision| self.runs(decision));
         self.would_start = runs && self.is_dry();
         runs && !self.is_dry()
     }
 
+    #[inline(never)]
     fn runs(&self, decision: &Decision) -> bool {
         let submission = &self.request.submission;
         let is_granted = |reason: &Reason| self.request.granted.iter().any(|granted| granted.rule == reason.rule);
@@ -167,30 +176,28 @@ impl Transition<'_> {
         }
     }
 
-    /// The keys of what an untrusted agent wrote, so that no tool's answer can launder it. `None` if that is past a
-    /// limit.
-    fn written(&mut self, node: NodeId, tool: &str, json: &str) -> Stored<Option<Vec<Key>>> {
-        if !self.plan.manifest.guards_laundering || !self.session().head.labels.contains(UNTRUSTED) {
-            return Ok(Some(Vec::new()));
-        }
+    /// Adds the keys of what an untrusted agent wrote, so that no tool's answer can launder it. `false` if that is past
+    /// a limit.
+    #[inline(never)]
+    fn find_written(&mut self, node: NodeId, tool: &str, json: &str, keys: &mut Vec<Key>) -> Stored<bool> {
         let atoms = origin::written_atoms(&self.plan.signature(node, tool).args.decode_written(json));
         let is_forced = self.is_forced();
         let host = self.host();
-        let mut keys = Vec::new();
         for atom in &atoms {
             let charged = host.budget.charge(budget::ROW);
             match charged.and_then(|()| host.scopes.session.is_from(atom, NameSet::of(USER), &mut host.budget)) {
                 Ok(true) => {}
-                Err(Stop::Limit) if !is_forced => return Ok(None),
+                Err(Stop::Limit) if !is_forced => return Ok(false),
                 Ok(false) | Err(Stop::Limit) => keys.push(written_key(atom)),
                 Err(Stop::Store(error)) => return Err(*error),
             }
         }
-        Ok(Some(keys))
+        Ok(true)
     }
 
     /// Enters the start in the history, spends its values, and notes in `details` what its finish must undo. `false`,
     /// and no change, if that is past a limit.
+    #[inline(always)]
     fn start(&mut self, node: NodeId, mut details: Option<&mut Details>) -> Stored<bool> {
         let plan = self.plan;
         let hooks = &plan.of(node).on_start;
@@ -215,6 +222,7 @@ impl Transition<'_> {
         Ok(true)
     }
 
+    #[inline(always)]
     fn enter_flows(&mut self, node: NodeId) -> Stored<()> {
         let flows = &self.plan.of(node).flows;
         if flows.is_empty() {
@@ -226,6 +234,7 @@ impl Transition<'_> {
     }
 
     /// Adds what the call's finish will need of the subject.
+    #[inline(never)]
     fn complete(&mut self, node: NodeId, details: &mut Details) {
         let keeps_arguments = self.plan.of(node).keeps_arguments;
         let host = self.host();
@@ -236,6 +245,7 @@ impl Transition<'_> {
         (details.tool, details.effects) = (host.subject.tool.take(), host.subject.effects);
     }
 
+    #[inline(always)]
     fn keep_running(
         &mut self,
         id: &str,

@@ -26,26 +26,32 @@ pub(super) fn deny(rule: &'static str, message: impl Into<String>) -> Objection 
     Some(Box::new(Decision { verdict: Verdict::Deny, reasons: vec![reason], ..Decision::ALLOW }))
 }
 
+#[cold]
 pub(super) fn limit() -> Objection {
     deny(rule::LIMIT, "Checking this takes more work than one event may use. Try a smaller request.")
 }
 
+#[cold]
 pub(super) fn too_large() -> Objection {
     deny(rule::LIMIT, format!("This is larger than {} MB.", MAX_EVENT_BYTES >> 20))
 }
 
+#[cold]
 pub(super) fn no_context() -> Objection {
     deny(rule::CONTEXT, "The session was not opened with the context that the policy declares.")
 }
 
+#[cold]
 pub(super) fn misfit_arguments(misfit: &MisfitError) -> Objection {
     deny(rule::ARGUMENTS, format!("The arguments do not fit the tool's signature: {misfit}."))
 }
 
+#[cold]
 pub(super) fn misfit_result(misfit: &MisfitError) -> Objection {
     deny(rule::RESULT_TYPE, format!("The result does not fit its declared type: {misfit}."))
 }
 
+#[cold]
 pub(super) fn unknown_tool(plan: &Plan, tool: &str) -> Objection {
     let tools =
         plan.manifest.nodes.iter().filter(|node| node.kind == NodeKind::Tool && tool.len() <= LONGEST_NEAR_NAME);
@@ -96,9 +102,12 @@ fn weigh(plan: &Plan, node: NodeId, host: &Host) -> Stored<Decision> {
             None => reason(rule, |condition| format!("`{condition}` is false.")),
         };
         // The author's message speaks of an answer, and would mislead.
-        if let Some((_, probe)) = host.probes.iter().flat_map(|probes| &probes.silent).find(|(at, _)| *at == index) {
-            let name = plan.manifest.probes[*probe].name.escape_debug();
-            reason.message = format!("The probe `{name}` gave no usable answer.");
+        if let Some(silence) = host.silence(index) {
+            let name = plan.manifest.probes[silence.probe].name.escape_debug();
+            reason.message = match !silence.was_run && host.is_denied_anyway() {
+                true => format!("The probe `{name}` was not run, since another rule denies."),
+                false => format!("The probe `{name}` gave no usable answer."),
+            };
         }
         let reasons = if rule.kind == RuleKind::Effect { &mut effects } else { &mut denials };
         if !reasons.contains(&reason) {

@@ -18,6 +18,7 @@ use crate::state::calls::{Call, Details};
 static NO_DETAILS: LazyLock<Details> = LazyLock::new(Details::default);
 
 impl<'a> Transition<'a> {
+    #[inline(never)]
     pub(super) fn result(&mut self, id: &str, json: &str, is_error: bool) -> Stored<()> {
         let (call, is_late) = if self.is_dry() {
             (self.session().answered_by(id)?.map(Cow::into_owned), false)
@@ -27,7 +28,7 @@ impl<'a> Transition<'a> {
                 None => (self.session().take_cancelled(id)?, true),
             }
         };
-        let tool = call.as_ref().map(|call| Text::new(call.tool(self.plan)));
+        let tool = call.as_ref().map(|call| call.tool(self.plan).clone());
         self.settle(call, is_late, json, is_error)?;
         if let Some(decision) = &mut self.consequence.decision {
             decision.tool = tool;
@@ -93,6 +94,7 @@ impl<'a> Transition<'a> {
     }
 
     /// The labels that an error of this call would bring.
+    #[inline(never)]
     fn taints_of_error(&mut self, call: &UnseenCall<'_>) -> Stored<NameSet> {
         let plan = self.plan;
         let Some(id) = plan.route(&call.tool) else {
@@ -108,6 +110,7 @@ impl<'a> Transition<'a> {
         Ok(if is_known { self.host().staged.taints } else { node.taints })
     }
 
+    #[inline(never)]
     pub(super) fn cancel(&mut self, id: &str) -> Stored<()> {
         let Some(call) = self.session().take_running(id)? else { return Ok(()) };
         if let Some(node) = call.node {
@@ -121,6 +124,7 @@ impl<'a> Transition<'a> {
     }
 
     /// Makes an earlier call the subject of the code that runs next.
+    #[inline]
     fn resume(&mut self, node: NodeId, details: &Details, arguments: Vec<Value>) {
         let host = self.host();
         let start = host.heap.values.len();
@@ -193,6 +197,7 @@ impl<'a> Transition<'a> {
         if flows.is_empty() { Ok(()) } else { self.session().finish_in_flows(node, flows, succeeded) }
     }
 
+    #[inline]
     fn taint(&mut self, labels: NameSet) {
         self.consequence.gained = labels;
         self.session().head.taint(labels);
@@ -208,6 +213,7 @@ impl<'a> Transition<'a> {
         host.staged.vouched.iter().try_for_each(|(key, origin)| host.scopes.session.vouch(key, *origin))
     }
 
+    #[inline]
     fn result_shape(&mut self, node: NodeId) -> &'a Shape {
         let plan = self.plan;
         &plan.signature(node, self.host().subject.tool(plan)).result

@@ -10,12 +10,14 @@ use crate::error::Stored;
 use crate::state::calls::Details;
 
 impl Transition<'_> {
+    #[inline(always)]
     pub(super) fn start_step(&mut self, node: NodeId) -> Stored<()> {
         let Some(machine) = self.plan.workflow.as_ref().filter(|_| self.plan.of(node).is_step) else { return Ok(()) };
         let passage = self.host().staged.step.unwrap_or(Passage::Closed);
         self.session().change_marking(|marking| machine.start(marking, node, passage))
     }
 
+    #[inline(always)]
     pub(super) fn finish_step(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
         let Some(machine) = self.plan.workflow.as_ref().filter(|_| self.plan.of(node).is_step) else { return Ok(()) };
         if details.started.session <= self.session().head.run_began {
