@@ -13,3 +13,5 @@ $(OPA):
 	  echo "The benchmarks take OPA from conda-forge, with micromamba. Install that (https://mamba.readthedocs.io), then run this again." >&2; \
 	  exit 1; }
 	micromamba create --yes --quiet --prefix $(TARGET)/opa --override-channels --channel conda-forge opa
+
+include benches/workflows.mk

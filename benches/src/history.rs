@@ -21,22 +21,22 @@ const DOGWOOD_SIZES: &[i64] = &[100, 1_000, 10_000];
 const CYCLE: i64 = 5;
 const LARGEST_AMOUNT: i64 = 100;
 
-/// An engine's name, the sizes at which it runs, how it is set up for one, and the calls in its rounds.
-type Line<'a> = (&'a str, &'a [i64], &'a dyn Fn(i64) -> Result<Player>, usize);
+/// An engine's name, the sizes at which it runs, how it is set up for one, and how many calls a round then has.
+type Line<'a> = (&'a str, &'a [i64], &'a dyn Fn(i64) -> Result<Player>, fn(i64) -> usize);
 
 pub fn run(product: &Product, report: &mut Report) -> Result<()> {
     agree(product)?;
     let dogwood_name = format!("Dogwood {}", rival::version("dogwood-local-engine")?);
     let aura_on = |store: fn() -> Store| move |events| aura(product, events, store());
     let lines: [Line; 3] = [
-        ("Aura", AURA_SIZES, &aura_on(Store::memory), 1_000),
-        ("Aura, with a ledger in memory", DOGWOOD_SIZES, &aura_on(Store::memory_with_ledger), 200),
-        (&dogwood_name, DOGWOOD_SIZES, &|events| dogwood(product, events), 40),
+        ("Aura", AURA_SIZES, &aura_on(Store::memory), |_| 1_000),
+        ("Aura, with a ledger in memory", DOGWOOD_SIZES, &aura_on(Store::memory_with_ledger), |_| 200),
+        (&dogwood_name, DOGWOOD_SIZES, &|events| dogwood(product, events), |events| if events > 100 { 5 } else { 50 }),
     ];
     let mut contenders = Vec::new();
     for (name, sizes, player, calls) in lines {
         for &events in sizes {
-            let (mut player, mut trace) = (player(events)?, trace(events, LARGEST_AMOUNT));
+            let (mut player, mut trace, calls) = (player(events)?, trace(events, LARGEST_AMOUNT), calls(events));
             let mut play = move |calls| player(&trace.by_ref().take(calls).collect::<Vec<_>>())?.if_all_allowed();
             play(usize::try_from(events / 2)?)?;
             contenders.push(Contender::new(format!("{name}, {events} events"), calls, move || play(calls)));

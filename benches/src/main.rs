@@ -22,7 +22,7 @@ use clap::Parser;
 use crate::product::Product;
 use crate::report::Report;
 
-/// The product's allocator, which the rivals get too.
+/// Every contender in process gets this allocator, since the rivals allocate a great deal.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -108,6 +108,7 @@ pub fn bars<'a>(ratios: impl IntoIterator<Item = &'a Ratio>) -> String {
 impl fmt::Display for Figure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match *self {
+            Self::Seconds(seconds) if seconds < 1e-6 => write!(out, "{:.0} ns", seconds * 1e9),
             Self::Seconds(seconds) if seconds < 1e-5 => write!(out, "{:.2} µs", seconds * 1e6),
             Self::Seconds(seconds) if seconds < 1e-3 => write!(out, "{:.0} µs", seconds * 1e6),
             Self::Seconds(seconds) if seconds < 1.0 => write!(out, "{:.1} ms", seconds * 1e3),

@@ -1,7 +1,7 @@
 //! One decision without history, from the arguments' bytes to the verdict.
 
-use anyhow::{Result, ensure};
-use aura_engine::{Engine, Event, EventKind, Store};
+use anyhow::{Result, bail, ensure};
+use aura_engine::{Decision, Engine, Event, EventKind, Store};
 
 use crate::product::Product;
 use crate::report::{Bar, Report};
@@ -111,7 +111,10 @@ fn aura(engine: Engine) -> Player {
         let calls: Vec<_> = sessions.iter().zip(calls).collect();
         let played = play(&calls, |(session, Call { tool, args, .. })| {
             let kind = EventKind::Call { id: "call-1".into(), tool: tool.into(), args: args.into(), cwd: None };
-            Ok(engine.submit(&Event { session: (*session).into(), kind })?.is_some_and(|decision| decision.started))
+            match engine.submit(&Event { session: (*session).into(), kind }) {
+                Ok(Some(Decision { started, .. })) => Ok(started),
+                undecided => bail!("a call got no decision: {undecided:?}"),
+            }
         })?;
         for (session, _) in calls {
             let kind = EventKind::Result { id: "call-1".into(), value: "null".into(), error: false };

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 
 use crate::round::Call;
 
-/// The allocator that Aura has.
+/// The same as in the benchmarks' own process.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
