@@ -3,6 +3,9 @@
 //! If each edge of the lenient one has a counterpart that the same calls take in the strict one, then after any history
 //! that both permit the strict one holds every offer that the lenient one does. What it can still refuse is local to a
 //! step: a lower bound, fewer retries, another guard.
+//!
+//! That takes the strict one to keep a single account of a run. Where it may keep several, an edit anywhere can change
+//! which of them survive, so only workflows that are the same throughout are known to agree.
 
 use aura_contract::selector::NodeId;
 use aura_ir::workflow::Edge;
@@ -54,6 +57,10 @@ impl<'a> Order<'a> {
             [ours, theirs] => ours.is_none() && theirs.is_none() || sides.iter().any(|side| side.route(tool).is_none()),
         };
         order.matching = catalog.tools().all(is_alike).then(|| order.match_edges()).flatten();
+        let steps = || catalog.tools().filter(|tool| sides.iter().all(|side| side.step(*tool).is_some()));
+        let is_comparable = steps().all(|tool| sides[1].step(tool).is_some_and(keeps_one_course))
+            || steps().all(|tool| order.is_same(tool) == Some(true));
+        order.matching = order.matching.take().filter(|_| is_comparable);
         order
     }
 
@@ -85,10 +92,9 @@ impl<'a> Order<'a> {
             counterparts.insert(position, other);
             // Only a plain edge can share its choice: each of a join's is its own.
             let (own, image) = (ours.needs[position][0], theirs.needs[other][0]);
-            let is_shared = |net: &Net, choice: usize| net.choices[choice].edges.len() == 1;
             let is_fanned = edge.from.iter().any(|source| habits((ours, *source)).0);
             if *origins.entry(image).or_insert(own) != own
-                || is_fanned && is_shared(ours, own) != is_shared(theirs, image)
+                || is_fanned && is_only_way_on(ours, position) != is_only_way_on(theirs, other)
             {
                 return None;
             }
@@ -100,39 +106,77 @@ impl<'a> Order<'a> {
         is_within_limit.then_some(Matching { counterparts, is_exact: !is_split && our_limit == their_limit })
     }
 
-    pub(super) fn objection(&self, tool: Tool) -> Objection {
-        let Some((theirs, their_node)) = self.sides[1].step(tool) else { return Objection::Never };
-        let (Some(matching), Some((ours, node))) = (&self.matching, self.sides[0].step(tool)) else {
-            return Objection::Possibly;
-        };
-        let incoming = |side, net: &Net, node| {
-            Vec::from_iter(net.incoming(node).filter(|it| self.ends(side, net.edge(*it)).is_some()))
-        };
-        let pairs = incoming(0, ours, node).into_iter().map(|edge| Some((edge, *matching.counterparts.get(&edge)?)));
-        let Some(mut pairs) = pairs.collect::<Option<Vec<_>>>() else { return Objection::Possibly };
-        let edges = |&(own, other): &(usize, usize)| (ours.edge(own), theirs.edge(other));
-        let has_same_guard = |(own, other): (&'a Edge, &'a Edge)| match (&own.guard, &other.guard) {
+    /// The edges into a step that a history of both versions can take, in the order in which they are tried.
+    fn incoming(&self, side: usize, tool: Tool) -> Option<Vec<usize>> {
+        let (net, node) = self.sides[side].step(tool)?;
+        Some(net.incoming(node).filter(|edge| self.ends(side, net.edge(*edge)).is_some()).collect())
+    }
+
+    /// The lenient version's edges into a step, each with its counterpart, if all have one.
+    fn pairs(&self, tool: Tool) -> Option<Vec<(usize, usize)>> {
+        let counterparts = &self.matching.as_ref()?.counterparts;
+        self.incoming(0, tool)?.into_iter().map(|edge| Some((edge, *counterparts.get(&edge)?))).collect()
+    }
+
+    fn has_same_guard(&self, own: &'a Edge, other: &'a Edge) -> bool {
+        match (&own.guard, &other.guard) {
             (Some(own), Some(other)) => self.twins.are_twins(self.lenient, &own.enforced, &other.enforced),
             (own, other) => own.is_none() && other.is_none(),
+        }
+    }
+
+    /// Whether both versions take a call of the step in the same way.
+    fn is_same(&self, tool: Tool) -> Option<bool> {
+        let ((ours, node), (theirs, their_node)) = (self.sides[0].step(tool)?, self.sides[1].step(tool)?);
+        let pairs = self.pairs(tool)?;
+        let is_alike = |&(own, other): &(usize, usize)| {
+            ours.edge(own).at_most == theirs.edge(other).at_most
+                && self.has_same_guard(ours.edge(own), theirs.edge(other))
+                && (pairs.len() == 1 || is_only_way_on(ours, own) == is_only_way_on(theirs, other))
         };
-        let is_same = matching.is_exact
-            && ours.retries(node) == theirs.retries(their_node)
-            && pairs.iter().map(|(_, other)| *other).eq(incoming(1, theirs, their_node))
-            && pairs.iter().map(edges).all(|(own, other)| own.at_most == other.at_most && has_same_guard((own, other)));
-        if is_same {
+        Some(
+            self.matching.as_ref()?.is_exact
+                && ours.retries(node) == theirs.retries(their_node)
+                && pairs.iter().map(|(_, other)| *other).eq(self.incoming(1, tool)?)
+                && pairs.iter().all(is_alike),
+        )
+    }
+
+    pub(super) fn objection(&self, tool: Tool) -> Objection {
+        let Some((theirs, their_node)) = self.sides[1].step(tool) else { return Objection::Never };
+        let Some((mut pairs, (ours, node))) = self.pairs(tool).zip(self.sides[0].step(tool)) else {
+            return Objection::Possibly;
+        };
+        if self.is_same(tool) == Some(true) {
             return Objection::Never;
         }
-        let is_as_loose =
-            |(own, other): (&Edge, &Edge)| other.at_most.is_none_or(|bound| own.at_most.is_some_and(|it| it <= bound));
-        if !has_one_way(theirs, their_node)
-            || theirs.retries(their_node) < ours.retries(node)
-            || !pairs.iter().map(edges).all(is_as_loose)
-        {
+        let is_as_loose = |&(own, other): &(usize, usize)| {
+            theirs.edge(other).at_most.is_none_or(|bound| ours.edge(own).at_most.is_some_and(|it| it <= bound))
+        };
+        let has_fewer_retries = theirs.retries(their_node) < ours.retries(node);
+        if !has_one_way(theirs, their_node) || has_fewer_retries || !pairs.iter().all(is_as_loose) {
             return Objection::Possibly;
         }
-        pairs.retain(|pair| edges(pair).1.guard.is_some() && !has_same_guard(edges(pair)));
+        pairs.retain(|&(own, other)| {
+            theirs.edge(other).guard.is_some() && !self.has_same_guard(ours.edge(own), theirs.edge(other))
+        });
         if pairs.is_empty() { Objection::Never } else { Objection::ByGuards(pairs) }
     }
+}
+
+/// Whether the edge's offers lead nowhere else.
+fn is_only_way_on(net: &Net, edge: usize) -> bool {
+    net.choices[net.needs[edge][0]].edges.len() == 1
+}
+
+/// Whether a call of the step leaves one account of the run: it has one way in, or none of its ways uses anything up.
+fn keeps_one_course((net, node): (&Net, NodeId)) -> bool {
+    let costs_nothing = |position: usize| {
+        let edge = net.edge(position);
+        let is_plain = edge.at_most.is_none() && edge.guard.is_none() && !edge.on_failure;
+        is_plain && is_only_way_on(net, position) && !edge.from.iter().chain([&node]).any(|it| habits((net, *it)).0)
+    };
+    node == NodeId::END || has_one_way(net, node) || net.incoming(node).all(costs_nothing)
 }
 
 /// What changes the offers that a step makes, and when `end` is free: whether it fans out, and has an edge for failure.
@@ -147,12 +191,14 @@ fn has_one_way(net: &Net, node: NodeId) -> bool {
         // Any way will do, since the run is over; but a guard that fails closes them all.
         return edges().all(|edge| edge.guard.is_none());
     }
-    if net.retries(node) == 0 && edges().count() == 1 {
+    let (is_single, fans_out) = (edges().count() == 1, edges().any(|edge| edge.fans_out));
+    if is_single && !fans_out && net.retries(node) == 0 {
         return true;
     }
     let mut choices: Vec<_> = net.incoming(node).map(|edge| net.needs[edge][0]).collect();
     choices.sort_unstable();
     choices.windows(2).all(|pair| pair[0] != pair[1])
-        && !edges().any(|edge| edge.fans_out || net.retries(node) > 0 && edge.on_failure && edge.from == [node])
+        && (is_single || !fans_out)
+        && !edges().any(|edge| net.retries(node) > 0 && edge.on_failure && edge.from == [node])
         && net.all_concurrency().is_some_and(|concurrency| !concurrency.run_together(node, node))
 }

@@ -28,6 +28,16 @@ fn edges_bounds_and_guards_are_compared() {
     assert_relations(
         with_nodes,
         &[
+            (
+                Equivalent,
+                "workflow { fork start -> a, b  a, b -> b, c }",
+                "workflow { fork start -> a, b  a -> b, c  b -> b, c }",
+            ),
+            (
+                Wider,
+                "workflow { fork start -> a, b  a, b -> c  fork a -> a at most 1 times }",
+                "workflow { fork start -> a, b  a, b -> c  fork a -> a at most 2 times }",
+            ),
             (Equivalent, "workflow { start -> a  a -> b, c }", "workflow { a -> c  a -> b  start -> a }"),
             (Narrower, "workflow { start -> a  a -> b, c }", "workflow { start -> a  a -> b }"),
             (Narrower, "workflow { start -> a  fork a -> b, c }", "workflow { start -> a  a -> b, c }"),
