@@ -68,6 +68,9 @@ fn a_bad_contract_store_or_option_blocks_the_call() {
     assert_blocks(&agent, run(&["p.aura"]), "aura build");
     assert_blocks(&agent, run(&["p.wasm", "--store", "p.aura"]), "store");
     assert_blocks(&agent, run(&["p.wasm", "--store", "memory"]), "forget");
+    scratch.write("w.aura", "policy w\nnode pay(amount: int)\nworkflow {\n  start -> pay\n  pay -> end\n}\n");
+    scratch.run(&["build", "w.aura", "-o", "w.wasm"]).exits(0);
+    assert_blocks(&agent, run(&["w.wasm", "--store", "memory"]), "forget");
     assert_blocks(&agent, run(&["p.wasm", "--context", "["]), "`--context`");
     assert!(run(&["p.wasm", "--nonsense"]).exits(2).stderr.contains("--nonsense"));
 }
