@@ -161,6 +161,7 @@ fn nothing_is_overwritten_and_a_refusal_writes_nothing() {
     for (file, contents, cause) in [
         ("a.json", "", "it is empty"),
         ("a.json", "[{\"type\": \"end\"}]", "one event to a line"),
+        ("a.json", &format!("[{}{{}}]", "{},".repeat(500)), "at most 500 tools"),
         ("a.json", "{\"tools\": []}", "it has no tools"),
         ("a.json", "{\"tools\": [\n{\"name\": }]}", "line 2"),
         ("a.json", "[{\"name\": \"end\"}]", "no node can have this name"),

@@ -53,8 +53,12 @@ pub fn guess(name: &str, parameters: &RecordShape, hints: Option<Hints>) -> (Kin
         (Kind::Acts, (look.is_some() || computes).then(|| "the server says that it changes something".into()))
     } else if look.is_none() && !computes {
         (Kind::Unclear, is_read_only.map(|_| "only the server calls it read-only".into()))
-    } else if let Some(reason) = parameters.fields.iter().find_map(power) {
+    } else if let Some(reason) = all_fields(parameters).into_iter().find_map(power) {
         (Kind::Acts, Some(reason))
+    } else if is_read_only.is_none() && look.is_some_and(|look| named[look] == "download") {
+        (Kind::Unclear, Some("it may write a file".into()))
+    } else if is_read_only.is_none() && look.is_some_and(|look| may_have_other_verb(&named, look)) {
+        (Kind::Unclear, Some("another word of its name may be a verb".into()))
     } else if let Some(word) = words::SECRETS.find_noun(&named) {
         (Kind::Reveals, Some(format!("its name says `{word}`")))
     } else if Fetch::of(parameters).is_some() {
@@ -96,6 +100,14 @@ fn verb_of_change(named: &[String], look: Option<usize>, is_read_only: bool) -> 
     words::CHANGES.find(named).or_else(doubtful).or_else(|| words::ADDS.find(&named[..look.unwrap_or(named.len())]))
 }
 
+/// As `empty_list` and `find_and_shred` have, though no list of verbs knows them.
+fn may_have_other_verb(named: &[String], look: usize) -> bool {
+    let is_harmless = |word: &String| word.ends_with('s') || words::LOOKS.get(word).is_some();
+    let joins_verb = |pair: &[String]| ["and", "or", "then"].contains(&pair[0].as_str()) && !is_harmless(&pair[1]);
+    look > 0 && look + 1 == named.len() && words::LOOKED_AT.get(&named[look]).is_some()
+        || named.windows(2).any(joins_verb)
+}
+
 fn is_addition(named: &[String], parameters: &RecordShape, hints: Option<Hints>) -> bool {
     // MCP takes a tool to be destructive, and to reach the outside world, unless it says otherwise.
     let is_contained = |hints: Hints| {
@@ -112,7 +124,7 @@ fn is_addition(named: &[String], parameters: &RecordShape, hints: Option<Hints>)
         && parameters.extra == Extra::Refuse
         && !named.iter().any(is_other_verb)
         && !is_grave(named)
-        && !parameters.fields.iter().any(|field| is_grave(&split(&field.name)) || power(field).is_some())
+        && !all_fields(parameters).into_iter().any(|field| is_grave(&split(&field.name)) || power(field).is_some())
 }
 
 /// How a parameter lets a tool do more than its name says.
@@ -121,6 +133,13 @@ fn power(field: &FieldShape) -> Option<String> {
     let last = named.get(named.len().checked_sub(1)?..)?;
     if let Some(word) = words::PROGRAMS.find_noun(last).filter(|_| holds_text(&field.shape)) {
         return Some(format!("it takes a `{word}`"));
+    }
+    let verb = words::CHANGES.get(&named[0]).or(words::FLAGS.get(&named[0]));
+    if let Some(verb) = verb.filter(|_| *required(&field.shape) == Shape::Bool) {
+        return Some(format!("it has a flag that says `{verb}`"));
+    }
+    if words::OUTPUTS.find(&named).is_some() && words::PLACES.find_noun(last).is_some() && holds_text(&field.shape) {
+        return Some("it takes a place to write to".into());
     }
     let switch = words::SWITCHES.get(&named.concat())?;
     let changes = |value: &Value| {
@@ -139,14 +158,29 @@ fn power(field: &FieldShape) -> Option<String> {
 fn holds_address(field: &FieldShape) -> bool {
     let named = split(&field.name);
     let is_named = words::ADDRESSES.find_noun(&named[named.len().saturating_sub(1)..]).is_some();
-    let mut shape = required(&field.shape);
-    while let Shape::List(list) = shape {
-        shape = required(&list.item);
-    }
-    match shape {
+    match innermost(&field.shape) {
         Shape::String(string) if string.format.as_deref().is_some_and(|it| matches!(it, "uri" | "url" | "iri")) => true,
         Shape::Record(record) if record.fields.iter().any(holds_address) => true,
         shape => is_named && holds_text(shape),
+    }
+}
+
+/// The fields of a record, and those of the records in it.
+fn all_fields(record: &RecordShape) -> Vec<&FieldShape> {
+    let mut all = Vec::from_iter(record.fields.iter());
+    for field in record.fields.iter() {
+        if let Shape::Record(inner) = innermost(&field.shape) {
+            all.extend(all_fields(inner));
+        }
+    }
+    all
+}
+
+/// What is left of a shape without its lists and its `?`.
+fn innermost(shape: &Shape) -> &Shape {
+    match required(shape) {
+        Shape::List(list) => innermost(&list.item),
+        other => other,
     }
 }
 
@@ -177,6 +211,8 @@ mod tests {
         for (expected, names) in [
             (Computes, "think sequential_thinking"),
             (Looks, "get_order getLatestRelease list-merge-requests crm.contacts.search ListCommits get_post"),
+            (Looks, "list_files_and_folders find_and_read github_list_issues"),
+            (Unclear, "empty_list increment_count find_and_shred get_file_then_zap download_file"),
             (Adds, "create_note add_label"),
             (Reveals, "get_api_key list_secrets get-env"),
             (Acts, "get_or_create_user search_and_post findReplace post_list mark_read URLDelete read_then_email"),
@@ -198,6 +234,7 @@ mod tests {
             ("frobnicate", &read_only, Unclear),
             ("git_status", &read_only, Looks),
             ("pull_request_read", &read_only, Looks),
+            ("task_list", &read_only, Looks),
             ("get_order", &writing, Acts),
             ("get_order", &json!({ "readOnlyHint": true, "destructiveHint": true }), Acts),
             ("create_note", &writing, Acts),
@@ -213,13 +250,17 @@ mod tests {
         let text = json!({ "type": "string" });
         for (properties, expected) in [
             (json!({ "sql": text }), Acts),
+            (json!({ "request": { "type": "object", "properties": { "sql": text } } }), Acts),
+            (json!({ "markAsRead": { "type": "boolean" } }), Acts),
+            (json!({ "include_deleted": { "type": "boolean" }, "destination": text }), Looks),
+            (json!({ "url": text, "output_path": text }), Acts),
             (json!({ "statement_id": text }), Looks),
             (json!({ "url": text }), Fetches),
             (json!({ "page": { "type": "string", "format": "uri" } }), Fetches),
             (json!({ "imageURLs": { "type": "array", "items": text } }), Unclear),
             (json!({ "url": text, "method": { "enum": ["GET", "POST"] } }), Acts),
             (json!({ "url": text, "method": text }), Acts),
-            (json!({ "method": { "enum": ["get", "get_comments"] } }), Looks),
+            (json!({ "method": { "enum": ["get", "get_comments", "download_run_log"] } }), Looks),
         ] {
             assert_eq!(kind("get_data", &properties, &Value::Null), expected, "{properties}");
         }

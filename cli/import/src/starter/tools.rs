@@ -44,12 +44,14 @@ pub(super) struct Tool {
 impl Toolset {
     /// The tools of a list that a policy can import.
     pub fn listed(text: &str) -> Result<Self> {
+        let entries = entries(text);
+        ensure_few(entries.len())?;
         let imported = aura_compiler::tools::import(text).map_err(|error| at_line(text, error.offset, &error))?;
-        let annotated = annotations(text);
+        let annotated: Vec<_> = entries.into_iter().filter_map(hints).collect();
         let mut set = Self::default();
         for tool in imported {
             let hints = annotated.iter().find(|(name, _)| *name == tool.name).map(|(_, hints)| *hints);
-            set.add(&tool.name, String::new(), tool.signature.map_err(|error| error.message), hints)?;
+            set.add(&tool.name, String::new(), tool.signature.map_err(|error| error.message), hints);
         }
         set.finished()
     }
@@ -62,30 +64,21 @@ impl Toolset {
     /// Two tools of a shop, to show the way.
     pub fn example() -> Result<Self> {
         let tools = [("get_order", "(order_id: string)"), ("refund", "(order_id: string, amount: number)")];
-        Self::declared(tools.map(|(name, parameters)| (name.to_owned(), parameters.to_owned())))
+        Self::declared(tools.map(|(name, parameters)| (name.to_owned(), parameters.to_owned())).into())
     }
 
-    fn declared(tools: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
+    fn declared(tools: Vec<(String, String)>) -> Result<Self> {
+        ensure_few(tools.len())?;
         let mut set = Self::default();
         for (name, parameters) in tools {
             let policy = aura_compiler::compile_text(&format!("policy p\nnode tool{parameters}")).policy;
             let signature = policy.and_then(|mut policy| policy.nodes.pop()).map(|node| node.signature);
-            set.add(&name, parameters, signature.ok_or_else(|| "its parameters cannot be declared".into()), None)?;
+            set.add(&name, parameters, signature.ok_or_else(|| "its parameters cannot be declared".into()), None);
         }
         set.finished()
     }
 
-    fn add(
-        &mut self,
-        name: &str,
-        declared: String,
-        signature: Result<Signature, String>,
-        hints: Option<Hints>,
-    ) -> Result<()> {
-        ensure!(
-            self.tools.len() + self.left_out.len() < MAX_TOOLS,
-            "a starting policy can have at most {MAX_TOOLS} tools: list those that the agent needs"
-        );
+    fn add(&mut self, name: &str, declared: String, signature: Result<Signature, String>, hints: Option<Hints>) {
         let spelling = spelling(name).filter(|_| !TAKEN.iter().any(|taken| taken.eq_ignore_ascii_case(name)));
         match (spelling, signature) {
             (Some(spelling), Ok(Signature { args: Shape::Record(parameters), result, .. })) => {
@@ -97,7 +90,6 @@ impl Toolset {
             }
             _ => self.left_out.push(format!("{}: no node can have this name", quoted(name))),
         }
-        Ok(())
     }
 
     fn finished(mut self) -> Result<Self> {
@@ -137,16 +129,21 @@ pub(super) fn spelling(name: &str) -> Option<String> {
     Some(if is_identifier(name) && parses() { name.to_owned() } else { format!("`{name}`") })
 }
 
-/// The hints of each tool that has some.
-fn annotations(text: &str) -> Vec<(String, Hints)> {
-    if let Ok(tools) = json::elements(text) {
-        return tools.into_iter().filter_map(hints).collect();
-    }
-    let members = json::members(text).unwrap_or_default();
-    match member(&members, "tools").or(member(&members, "result")) {
-        Some(inner) => annotations(inner),
-        None => hints(text).into_iter().collect(),
-    }
+fn ensure_few(tools: usize) -> Result<()> {
+    ensure!(
+        tools <= MAX_TOOLS,
+        "a starting policy can have at most {MAX_TOOLS} tools: list those that the agent needs"
+    );
+    Ok(())
+}
+
+/// The JSON of each tool of a list.
+fn entries(text: &str) -> Vec<&str> {
+    json::elements(text).unwrap_or_else(|_| {
+        let members = json::members(text).unwrap_or_default();
+        let answer = || member(&members, "result").filter(|_| member(&members, "name").is_none());
+        member(&members, "tools").or_else(answer).map_or_else(|| vec![text], entries)
+    })
 }
 
 fn hints(tool: &str) -> Option<(String, Hints)> {

@@ -10,6 +10,9 @@ pub const LOOKS: Vocabulary = Vocabulary(
      stat view",
 );
 
+/// Those that are nouns in `empty_list`, and verbs in `task_list`.
+pub const LOOKED_AT: Vocabulary = Vocabulary("count list preview stat view");
+
 /// Words that a look often has, but a change may have too. They count where the server calls the tool read-only.
 pub const MAY_LOOK: Vocabulary = Vocabulary(
     "blame branch branches check compare details diff exists explain history info log logs open query schema status summary \
@@ -61,6 +64,13 @@ pub const ADDRESSES: Vocabulary = Vocabulary("endpoint host hostname href link u
 
 /// Names of parameters that choose what a tool does.
 pub const SWITCHES: Vocabulary = Vocabulary("action method mode op operation verb");
+
+/// Words that start the name of a flag which makes a change, besides the verbs of change.
+pub const FLAGS: Vocabulary = Vocabulary("dry fix force");
+
+/// A parameter with one of each, such as `output_path`, says where a tool writes.
+pub const OUTPUTS: Vocabulary = Vocabulary("dest destination download export out output save write");
+pub const PLACES: Vocabulary = Vocabulary("as dir directory file filename folder path to");
 
 /// Whole names of tools that answer from their arguments alone.
 pub const COMPUTES: Vocabulary = Vocabulary("calculate calculator echo sequentialthinking think");
