@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::rig::bound;
 use crate::proxy::rig::{Site, assert_has, text};
-use crate::serve::rig::{Server, call};
+use crate::serve::rig::{Server, built, call};
 
 #[test]
 fn the_sidecar_runs_probes_and_the_ledger_replays_without_them() {
@@ -54,4 +54,23 @@ fn the_proxy_checks_a_tools_claim_against_the_file() {
     assert_has(&rig.complete("write", text("done")).to_string(), "`written`");
     site.write("out.txt", "");
     rig.assert_allows("write");
+}
+
+#[test]
+fn a_shadow_is_compared_only_where_it_needs_no_probe() {
+    let policy = |more| {
+        format!(
+            r#"policy p import "std:verify"
+            node read(n: int) {{ let file = file_facts("p.wasm") else "No file." require there: file.exists {more} }}"#
+        )
+    };
+    let scratch = built(&policy(""));
+    scratch.write("probes.toml", "[file_facts]\nfolder = '.'\nfile = '{path}'");
+    scratch.write("next.wasm", built(&policy("require small: args.n < 5")).read("p.wasm"));
+    let server = Server::start(&scratch, &["--probes", "probes.toml", "--store", "a.db", "--shadow", "next.wasm"]);
+    for n in [1, 9] {
+        assert_eq!(server.verdict(&call(n, "read", json!({"n": n}))), "allow");
+    }
+    server.await_log("small");
+    assert_eq!(server.log().matches("the shadow differs").count(), 1);
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use aura_contract::limits::{MAX_PROBE_ATTEMPTS, MAX_PROBES_PER_EVENT};
 use aura_contract::probe::Probe;
 use aura_contract::rewrite::Rewrite;
-use aura_engine::{EventKind, Prober, Probing, Store};
+use aura_engine::{EventKind, Prober, Probing, Recording, Store};
 
 use crate::support::{Agent, contract, engine, on_every_store, on_stores_with_a_ledger};
 
@@ -75,6 +75,42 @@ fn a_probe_without_an_answer_denies_and_the_model_is_not_told_why() {
         let entries = store.ledger().unwrap().entries("p", "s", 0, 9).unwrap();
         assert!(entries.len() == 1 && entries[0].probes[0].error.as_ref().unwrap().contains(cause));
     }
+}
+
+#[test]
+fn no_probe_runs_once_another_rule_denies() {
+    let policy = "policy p
+        probe next(n: int) -> int
+        node edit()
+        node send(n: int) {
+          let answer = next(args.n) else \"No answer.\"
+          require small: answer < 5
+          require same: answer > 0
+          require other: next(args.n + 1) > 0
+          require edited: succeeded edit
+          ask unsure: args.n > 0
+        }";
+    let store = Store::memory_with_ledger();
+    let (engine, script) = (engine(policy, &store), Script::new(successor));
+    let agent = script.probing(Agent::new(&engine, "s"));
+    let denial = agent.decide("1", "send", r#"{"n":1}"#);
+    assert!(denial.message().contains("The probe `next` was not run, since another rule denies."));
+    assert!(script.asked().is_empty() && !denial.message().contains("no usable answer"));
+
+    assert_eq!(agent.call("e", "edit", "{}"), "allow");
+    let patient = agent.with(|submission| submission.recording = Recording::UnlessAwaiting);
+    assert_eq!(patient.decide("2", "send", r#"{"n":1}"#).awaited, ["e"]);
+    agent.result("e", "null");
+    assert_eq!(
+        [agent.call("2", "send", r#"{"n":7}"#), agent.call("3", "send", r#"{"n":1}"#)],
+        ["deny other small", "ask unsure"]
+    );
+    assert_eq!(script.asked(), [7, 1, 2]);
+
+    let compare = |entry: &aura_engine::ledger::Entry<'_>, decision: Option<aura_engine::Decision>| {
+        assert_eq!(decision.unwrap().rules(), entry.outcome.rules);
+    };
+    store.ledger().unwrap().replay(&contract(policy), None, compare).unwrap();
 }
 
 #[test]

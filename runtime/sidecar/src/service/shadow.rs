@@ -1,9 +1,12 @@
 //! A candidate contract beside the live one. It decides each event on the history that really happened, and changes
 //! nothing.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::{Result, ensure};
+use aura_contract::probe::Probe;
 use aura_contract::{Event, EventKind};
-use aura_engine::{Asking, Decision, Engine, Options, Recording, Store, Submission};
+use aura_engine::{Asking, Decision, Engine, Options, Prober, Probing, Recording, Store, Submission};
 
 use super::tool_of;
 use crate::source::ContractSource;
@@ -25,14 +28,30 @@ impl Shadow {
         if !matches!(event.kind, EventKind::Call { .. } | EventKind::Result { .. } | EventKind::End) {
             return None;
         }
-        let dry =
-            Submission { recording: Recording::Never, asking: Asking::Refuse, idempotency_key: None, ..*submission };
+        let unrun = Unrun::default();
+        let dry = Submission {
+            recording: Recording::Never,
+            asking: Asking::Refuse,
+            idempotency_key: None,
+            probes: Probing::Live(&unrun),
+            ..*submission
+        };
         let decision =
             self.0.decide(event, &dry).inspect_err(|error| tracing::warn!("the shadow got no decision: {error}"));
-        // It runs no probe, so a rule that calls one says nothing.
-        let rules = || self.0.contract().manifest().nodes.iter().flat_map(|node| &node.rules);
-        let calls_probe = |name: &str| rules().any(|rule| rule.name == name && !rule.reads.probes.is_empty());
-        decision.ok()?.filter(|decision| !decision.reasons.iter().any(|reason| calls_probe(&reason.rule)))
+        decision.ok()?.filter(|_| !unrun.is_wanted.into_inner())
+    }
+}
+
+/// Stands in for the probes, which a shadow must not run. A decision that wanted one says nothing.
+#[derive(Debug, Default)]
+struct Unrun {
+    is_wanted: AtomicBool,
+}
+
+impl Prober for Unrun {
+    fn answer(&self, _: &Probe, _: &str) -> Result<String, String> {
+        self.is_wanted.store(true, Ordering::Relaxed);
+        Err("a shadow runs no probe".to_owned())
     }
 }
 
