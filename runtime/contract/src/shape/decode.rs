@@ -101,7 +101,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Strings and numbers are built where they will lie, since moving a value that has just been written is slow.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn value_into(&mut self, shape: &'a Shape, peek: Peek, place: &mut Value) -> Fit<()> {
         const UNBOUNDED: &NumberShape =
             &NumberShape { integer: false, minimum: None, maximum: None, multiple_of: None };
@@ -158,7 +158,8 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    #[inline(always)]
+    // Without optimisation, what is inlined only swells each frame of the recursion.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&mut self, shape: &Shape, place: &mut Value) -> Fit<()> {
         let text = self.reader.string()?;
         if let (Shape::String(bounds), Manner::Strict) = (shape, self.manner) {
@@ -181,7 +182,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self, bounds: &NumberShape, peek: Peek, place: &mut Value) -> Fit<()> {
         let spelling = self.reader.number()?;
         let number = spelling.value().ok();

@@ -25,7 +25,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The first byte of the next value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek(&mut self) -> Fit<Peek> {
         self.next_byte().map(Peek::new).ok_or_else(|| self.malformed())
     }
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes an object's next key and its colon, or the object's end. The first key is reached from the opening brace.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn key(&mut self, is_first: bool) -> Fit<Option<Cow<'a, str>>> {
         self.offset += usize::from(is_first);
         if self.take(b'}') {

@@ -118,7 +118,7 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(&mut self, field: &'a FieldShape, slot: &mut Value) -> Fit<()> {
         let peek = self.reader.peek()?;
         if peek != Peek::Null {
