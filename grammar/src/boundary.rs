@@ -23,8 +23,6 @@ pub(crate) fn find(piece: &Piece, token: &Token, ahead: &[Token]) -> Option<Boun
         Some(Boundary::OpensBody)
     } else if token.kind == Kind::CloseBrace && closes_body(piece) {
         Some(Boundary::ClosesBody)
-    } else if piece.only_effects && (token.role() != Some(Role::Declaration) || token.word == Some(Keyword::Node)) {
-        None
     } else if continues(piece, token, ahead) {
         None
     } else if piece.place == Place::Edges && begins_edge(piece, token, ahead) {
@@ -50,10 +48,11 @@ fn may_end(piece: &Piece) -> bool {
     needs_no_operand(piece) && piece.open.is_empty()
 }
 
-/// Whether the word belongs to the piece, though on a line of its own it could be taken to begin another.
+/// Whether the token belongs to the piece, though on a line of its own it could be taken to begin another.
 fn continues(piece: &Piece, token: &Token, ahead: &[Token]) -> bool {
     use Keyword::*;
     match token.word {
+        word if piece.only_effects => token.role() != Some(Role::Declaration) || word == Some(Node),
         // Keys need no commas, so any words can follow each other there.
         Some(_) if piece.head() == Some(State) && !piece.open.is_empty() => true,
         Some(word @ (Each | Reads | Writes)) => piece.is_keyword(word, kind_at(ahead, 0)),
