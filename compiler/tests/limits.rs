@@ -30,6 +30,18 @@ fn doubling_work_that_leaves_no_result_is_refused() {
 }
 
 #[test]
+fn json_does_not_hide_how_deep_a_constant_nests() {
+    let nested = |depth| format!("const A = {}\"a\"{}", "[1, ".repeat(depth), "]".repeat(depth));
+    let chained = |depth| lines(depth, |n, m| format!("const A{n}: json = {{ \"k\": A{m} }}")) + "const A0 = 1";
+    for text in [nested(20), chained(20)] {
+        assert!(codes(&text).is_empty(), "{text}");
+    }
+    for text in [nested(21), nested(70), chained(21), chained(70)] {
+        assert_one_limit_error(&text);
+    }
+}
+
+#[test]
 fn doubling_lets_are_refused() {
     for (first, step) in [("args.x", "@ + @"), ("[1]", "zip(@, @)"), ("1", "[@, @]"), ("args.x > 0", "@ and @")] {
         let lets = lines(80, |n, m| format!("let a{n} = {}", step.replace('@', &format!("a{m}"))));

@@ -6,7 +6,7 @@ use aura_contract::decimal::is_integer_text;
 use aura_contract::{Decimal, Text, Value};
 use aura_grammar::ast;
 use aura_ir::expr::{Step, Variable};
-use aura_ir::{Expr, ExprKind, Span, Type};
+use aura_ir::{Diagnostic, Expr, ExprKind, Span, Type};
 
 use super::folders::makes_path;
 use super::{Place, Term};
@@ -93,17 +93,18 @@ impl<'a> Checker<'a> {
         if std::iter::successors(Some(&ty), inside).count() <= MAX_TYPE_DEPTH {
             return ty;
         }
-        self.failed(past_limit(format!("this value nests more than {MAX_TYPE_DEPTH} deep"), span, "flatten it")).ty
+        self.failed(too_deep(span)).ty
     }
 
     /// The values of `parts`, if all are literals and they are not too large together.
     fn literal_values(&mut self, parts: &[Expr], span: Span) -> Option<Vec<Value>> {
         let value = |part: &Expr| if let ExprKind::Literal(value) = &part.kind { Some(value.clone()) } else { None };
         let values: Vec<_> = parts.iter().map(value).collect::<Option<_>>()?;
-        self.is_small_enough(&values, span).then_some(values)
+        self.is_small_enough(&values, MAX_TYPE_DEPTH - 1, span).then_some(values)
     }
 
-    fn is_small_enough(&mut self, values: &[Value], span: Span) -> bool {
+    /// A type does not show how deep a value nests, since `json` hides the rest.
+    fn is_small_enough(&mut self, values: &[Value], max_depth: usize, span: Span) -> bool {
         let mut bytes = 0;
         let within = values.iter().all(|value| {
             bytes = value.weight().saturating_add(bytes);
@@ -112,6 +113,9 @@ impl<'a> Checker<'a> {
         if !within {
             let message = format!("this value is larger than {} MiB when it is written out", MAX_CONSTANT_BYTES >> 20);
             self.fail(past_limit(message, span, "every use of a constant inside another counts in full"));
+        } else if values.iter().any(|value| depth(value) > max_depth) {
+            self.fail(too_deep(span));
+            return false;
         }
         self.grow(bytes.min(MAX_CONSTANT_BYTES) / BYTES_PER_PART, span) && within
     }
@@ -154,7 +158,21 @@ impl<'a> Checker<'a> {
                 .with_help("look for a missing key, a division by zero, an overflow, or text that does not parse"),
             );
         }
-        value.filter(|value| self.is_small_enough(std::slice::from_ref(value), term.span))
+        value.filter(|value| self.is_small_enough(std::slice::from_ref(value), MAX_TYPE_DEPTH, term.span))
+    }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    past_limit(format!("this value nests more than {MAX_TYPE_DEPTH} deep"), span, "flatten it")
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::List(elements) => 1 + elements.iter().map(depth).max().unwrap_or(0),
+        Value::Map(entries) | Value::Record(entries) => {
+            1 + entries.iter().map(|(_, value)| depth(value)).max().unwrap_or(0)
+        }
+        _ => 0,
     }
 }
 

@@ -9,20 +9,21 @@ use aura_contract::{Shape, Value};
 use indexmap::IndexSet;
 
 use super::graph::{checked, optional, required};
+use crate::limits::MAX_TYPE_DEPTH;
+use crate::types::stored_depth;
 
-/// The manifest is read with a limit on its nesting, of which each level here takes about five.
+/// This leaves a few levels of [`MAX_TYPE_DEPTH`] for checks, enums and defaults.
 const MAX_TYPED_DEPTH: usize = 16;
 /// The size of a tree may be this, plus [`GROWTH`] times that of its graph.
 const SPARE_SIZE: usize = 10_000;
 const GROWTH: usize = 16;
 
-/// The tree for the first of `shapes`, unless even the shallowest is too large.
+/// The tree for the first of `shapes`, unless even the shallowest is too large or too deep.
 pub(super) fn link(shapes: &[Shape]) -> Option<Shape> {
     let budget = SPARE_SIZE + GROWTH * shapes.iter().map(size).sum::<usize>();
     let is_leaf: Vec<_> = shapes.iter().map(|shape| !has_references(shape)).collect();
-    (1..=MAX_TYPED_DEPTH)
-        .rev()
-        .find_map(|depth| Linker { shapes, is_leaf: &is_leaf, depth, budget, open: vec![0] }.typed(shapes.first()?))
+    let tree = |depth| Linker { shapes, is_leaf: &is_leaf, depth, budget, open: vec![0] }.typed(shapes.first()?);
+    (1..=MAX_TYPED_DEPTH).rev().filter_map(tree).find(|tree| stored_depth(tree) <= MAX_TYPE_DEPTH)
 }
 
 struct Linker<'a> {

@@ -66,6 +66,16 @@ fn every_list_format_gives_the_same_tool() {
 }
 
 #[test]
+fn a_value_too_deep_for_a_manifest_is_refused() {
+    for keyword in ["default", "const"] {
+        let schema = |depth| format!(r#"{{"{keyword}":{}1{}}}"#, r#"{"k":"#.repeat(depth), "}".repeat(depth));
+        parameter(&schema(30));
+        let error = signature(&format!(r#"{{"properties":{{"x":{}}}}}"#, schema(42)), "null").unwrap_err();
+        assert!(error.message.contains("nested too deeply"), "{error}");
+    }
+}
+
+#[test]
 fn a_bad_list_names_the_place_and_the_cause() {
     for (list, message, place) in [
         (r#"{"tools":[{"name":"a"},]}"#, "malformed JSON: trailing comma", "]}"),

@@ -13,7 +13,7 @@ use aura_ir::Type;
 pub(crate) use display::describe;
 pub(crate) use parsed::{parsed_fields, parsed_in};
 pub(crate) use relation::{Incomparable, can_cast, compared_as, fits, join, join_or_json, loosen, takes_empty_map};
-pub(crate) use shapes::{optional_shape, record_shape, shape_of, type_of, unknown_shape};
+pub(crate) use shapes::{optional_shape, record_shape, shape_of, stored_depth, type_of, unknown_shape};
 pub(crate) use written::Aliases;
 
 /// `T?`. It adds nothing to a type that admits `null` already.

@@ -68,6 +68,23 @@ pub(crate) fn shape_of(ty: &Type) -> Shape {
     }
 }
 
+/// How many levels of a written type an imported shape counts as. A manifest is JSON, which is read only 128 deep, and
+/// the shape's checks, enums and defaults all nest there.
+pub(crate) fn stored_depth(shape: &Shape) -> usize {
+    /// What an optional record takes, which is the most.
+    const PER_LEVEL: usize = 5;
+    /// What is left for the innermost part of the deepest type.
+    const SPARE: usize = 12;
+    fn nesting(json: &serde_json::Value) -> usize {
+        match json {
+            serde_json::Value::Array(elements) => 1 + elements.iter().map(nesting).max().unwrap_or(0),
+            serde_json::Value::Object(members) => 1 + members.values().map(nesting).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    serde_json::to_value(shape).map_or(usize::MAX, |json| nesting(&json)).saturating_sub(SPARE).div_ceil(PER_LEVEL)
+}
+
 /// Stands for a shape that an error has left unknown. Nothing fits it, and its type is `Never`.
 pub(crate) fn unknown_shape() -> Shape {
     Shape::OneOf(Arc::new([]))

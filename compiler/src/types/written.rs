@@ -10,7 +10,7 @@ use aura_ir::types::Parsed;
 use aura_ir::{Span, Type};
 use indexmap::IndexMap;
 
-use super::shapes::{list_shape, optional_shape};
+use super::shapes::{list_shape, optional_shape, stored_depth};
 use super::{list_of, map_of, optional, parsed_in, record_shape, shape_of, type_of, unknown_shape};
 use crate::checker::Checker;
 use crate::limits::{MAX_TYPE_DEPTH, MAX_TYPE_SIZE};
@@ -53,6 +53,10 @@ impl Written {
         Self { closed: shape.clone(), open: shape, parsed: None, size: 1, depth: 0, oversized: false }
     }
 
+    fn imported(shape: Shape) -> Self {
+        Self { depth: stored_depth(&shape), ..Self::leaf(shape) }
+    }
+
     fn unknown() -> Self {
         Self::leaf(unknown_shape())
     }
@@ -92,7 +96,7 @@ impl<'a> Checker<'a> {
             } else {
                 declared.insert(key, (span, ty));
             }
-            self.aliases.insert(key, shape.map_or_else(Written::unknown, Written::leaf));
+            self.aliases.insert(key, shape.map_or_else(Written::unknown, Written::imported));
         }
         let definitions = declared.iter().map(|(&(_, name), &(span, ty))| {
             let mut uses = Vec::new();
