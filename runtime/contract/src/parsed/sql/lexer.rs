@@ -161,9 +161,11 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$')
 }
 
-/// One pair of brackets, and how deep a tree its tokens could make.
+/// One pair of brackets or one `CASE`, and how deep a tree its tokens could make.
 #[derive(Default)]
 struct Level {
+    /// `case` and `end` can also be names, so they must not pair with brackets.
+    is_case: bool,
     /// Set operators, whose chain runs on across commas.
     sets: usize,
     /// The tokens since the last comma, and the deepest brackets among them.
@@ -172,23 +174,44 @@ struct Level {
     deepest: usize,
 }
 
+impl Level {
+    fn count(&mut self) -> Result<(), EvalError> {
+        self.chain += 1;
+        self.deepest = self.deepest.max(self.chain + self.inner);
+        refuse_if(self.sets + self.deepest > MAX_CHAIN)
+    }
+
+    /// Becomes the level around it.
+    fn close(&mut self, outer: &mut Vec<Self>) -> Result<(), EvalError> {
+        let closed = std::mem::replace(self, outer.pop().unwrap_or_default());
+        self.inner = self.inner.max(closed.sets + closed.deepest);
+        self.count()
+    }
+}
+
 /// The parser builds `a + b + …` in a loop, past its own limit on depth, and dropping that tree recurses.
 fn check_size(tokens: &[String]) -> Result<(), EvalError> {
     let (mut outer, mut level) = (Vec::new(), Level::default());
     for token in tokens {
         match token.as_str() {
-            "(" | "[" | "case" => outer.push(std::mem::take(&mut level)),
-            ")" | "]" | "end" => {
-                let closed = std::mem::replace(&mut level, outer.pop().unwrap_or_default());
-                level.inner = level.inner.max(closed.sets + closed.deepest);
-                level.chain += 1;
+            "(" | "[" | "case" => {
+                outer.push(std::mem::replace(&mut level, Level { is_case: token == "case", ..Level::default() }));
             }
+            ")" | "]" => {
+                while level.is_case {
+                    level.close(&mut outer)?;
+                }
+                level.close(&mut outer)?;
+            }
+            "end" if level.is_case => level.close(&mut outer)?,
             "," => (level.chain, level.inner) = (0, 0),
             "union" | "intersect" | "except" | "minus" => (level.sets, level.chain) = (level.sets + 1, 0),
-            _ => level.chain += 1,
+            _ => level.count()?,
         }
-        level.deepest = level.deepest.max(level.chain + level.inner);
         refuse_if(outer.len() > MAX_DEPTH || level.sets + level.deepest > MAX_CHAIN)?;
+    }
+    while !outer.is_empty() {
+        level.close(&mut outer)?;
     }
     Ok(())
 }

@@ -167,6 +167,12 @@ fn size_and_nesting_are_bounded() {
     for (open, close) in [("", "+1"), ("", "::a"), ("", "[1]"), ("", " UNION SELECT 1, 1"), ("- ", ""), ("not ", "")] {
         assert!(parse(&nested(open, close, 10_000)).is_err(), "{open}{close}");
     }
+    // These fit a thread's usual stack.
+    assert!(parse(&format!("SELECT * FROM a{}", " JOIN a".repeat(MAX_CHAIN / 2 - 10))).is_ok());
+    for name in ["+ f(a.end, a.case)", "+ a.case"] {
+        assert!(parse(&nested("", &format!("{name}{}", "+ 1".repeat(900)), MAX_DEPTH - 1)).is_err(), "{name}");
+    }
+    assert!(parse("SELECT max(a.end), min(a.case), CASE WHEN a.end THEN 1 END FROM a").is_ok());
     // A parser that tries two readings at each level would never finish these.
     for open in ["cast(", "array[", "position(", "case ", "not ", "interval ", "trim(", "f(a ", "* FROM (", "(SELECT "]
     {
