@@ -4,14 +4,16 @@ pub mod approvals;
 pub mod commands;
 mod console;
 mod coverage;
-mod gate;
+#[doc(hidden)]
+pub mod gate;
 pub mod hook;
 pub mod http;
 pub mod keys;
 pub mod ledger;
 pub mod limits;
 pub mod mask;
-mod mcp;
+#[doc(hidden)]
+pub mod mcp;
 mod owner;
 pub mod probes;
 pub mod proxy;
