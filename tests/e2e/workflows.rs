@@ -120,6 +120,34 @@ fn nested_nodes_dynamic_routers_and_awkward_names_are_well_formed() {
 }
 
 #[test]
+fn the_start_and_the_end_are_told_from_nodes_of_those_names() {
+    let codes = |finish: Value, edge: Value| {
+        let retried = json!({ "retry_policy": { "max_attempts": -1, "retry_on": [] } });
+        let document = json!({
+            "ir_version": "1.0", "entry": "start", "finish": finish,
+            "nodes": [{ "id": "start", "annotations": retried }, { "id": "start/part" }, { "id": "start_" }],
+            "edges": [{ "from": "start", "to": "start_" }, edge],
+            "runtime": { "recursion_limit": { "value": 1_u64 << 40, "justification": "plenty" } },
+        });
+        let mut codes = imported(&Scratch::new(), &document.to_string()).1;
+        codes.dedup();
+        codes
+    };
+    let router = |to| json!({ "from": "start", "kind": "conditional", "path_map": { "done": to } });
+    assert_eq!(codes(json!("start_"), router("END")), [""; 0]);
+    assert_eq!(codes(json!([]), router("start_")), ["dead_end"]);
+    for edge in [
+        router("end"),
+        router("__start__"),
+        json!({ "from": "__end__", "to": "start_" }),
+        json!({ "from": "start", "to": "END" }),
+        json!({ "from": "start", "to": "END", "kind": "send" }),
+    ] {
+        assert_eq!(codes(json!("start_"), edge.clone()), ["undefined_node"], "{edge}");
+    }
+}
+
+#[test]
 fn a_document_that_is_not_one_is_refused_with_its_cause() {
     let sound = document("int", "");
     for (text, cause) in [

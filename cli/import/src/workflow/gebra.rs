@@ -17,6 +17,8 @@ use self::document::{Deterministic, Document, Field, Idempotent, Kind};
 use super::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION};
 
 const VERSIONS: [&str; 2] = ["1.0", "1.1"];
+/// The names that mean something else in a policy or a graph.
+const RESERVED: [&str; 4] = ["start", "end", START, END];
 /// The effects that show a call to a model or service.
 const REMOTE: [&str; 2] = ["network", "external"];
 
@@ -43,6 +45,10 @@ pub fn read(name: &str, text: &str) -> Result<Graph> {
     let mut graph = Graph { version: VERSION, name: name.into(), ..Graph::default() };
     graph.state.extend(document.state.iter().flatten().map(|(name, field)| key(name, field)));
     graph.nodes.extend(document.nodes.iter().map(|it| node(it, &ids)));
+    for id in RESERVED.into_iter().filter(|id| ids.contains(id)) {
+        let name = quoted(&step(id, &ids));
+        graph.notes.push(format!("`{id}` is a word of Aura's own, so that node is called {name}. Call it so too."));
+    }
     let counted = add_edges(&mut graph, &document, &ids)?;
 
     let runtime = document.runtime.unwrap_or_default();
@@ -51,7 +57,7 @@ pub fn read(name: &str, text: &str) -> Result<Graph> {
             graph.notes.push("The recursion limit has no justification, so it does not count.".into());
         }
         Some(limit) => {
-            graph.max_steps = Some(limit.value.max(1));
+            graph.max_steps = Some(clamped(limit.value).max(1));
             graph.notes.push(format!("The limit of {} steps: {}", limit.value, limit.justification));
         }
         None => {}
@@ -69,6 +75,19 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
 }
 
+fn clamped(number: i64) -> u32 {
+    u32::try_from(number.max(0)).unwrap_or(u32::MAX)
+}
+
+/// What the policy calls a node, which need not exist.
+fn step(id: &str, ids: &HashSet<&str>) -> String {
+    let mut name = id.to_owned();
+    while RESERVED.contains(&id) && (name == id || ids.contains(name.as_str())) {
+        name.push('_');
+    }
+    name
+}
+
 fn key(name: &str, field: &Field) -> Key {
     let (annotation, reducer, optional) = match field {
         Field::Plain(annotation) => (annotation, None, false),
@@ -81,8 +100,8 @@ fn key(name: &str, field: &Field) -> Key {
 }
 
 fn node(document::Node { id, annotations }: &document::Node, ids: &HashSet<&str>) -> Node {
-    let part_of = id.match_indices('/').map(|(at, _)| &id[..at]).find(|whole| ids.contains(whole)).map(Into::into);
-    let node = Node { name: id.clone(), part_of, ..Node::default() };
+    let part_of = id.match_indices('/').map(|(at, _)| &id[..at]).find(|whole| ids.contains(whole));
+    let node = Node { name: step(id, ids), part_of: part_of.map(|whole| step(whole, ids)), ..Node::default() };
     let Some(facts) = annotations else { return node };
     let effects = facts.effect.clone().unwrap_or_default();
     Node {
@@ -91,11 +110,11 @@ fn node(document::Node { id, annotations }: &document::Node, ids: &HashSet<&str>
         remote: effects.iter().any(|effect| REMOTE.contains(&effect.as_str())),
         effects,
         arguments: facts.args_schema.clone(),
-        retries: facts.retry_policy.as_ref().map_or(0, |policy| policy.max_attempts.saturating_sub(1)),
+        retries: facts.retry_policy.as_ref().map_or(0, |policy| clamped(policy.max_attempts).saturating_sub(1)),
         pure: facts.pure == Some(true),
         idempotent: matches!(facts.idempotent, Some(Idempotent::Claimed(true))),
         idempotent_by: if let Some(Idempotent::Keyed { key }) = &facts.idempotent { Some(key.clone()) } else { None },
-        compensated_by: facts.compensation.as_ref().map(|compensation| compensation.hook.clone()),
+        compensated_by: facts.compensation.as_ref().map(|compensation| step(&compensation.hook, ids)),
         decreasing: facts.variant.as_ref().map(|variant| variant.key.clone()),
         deterministic: match facts.deterministic {
             Some(Deterministic::Claimed(true)) => Some(Determinism::default()),
@@ -111,12 +130,13 @@ fn node(document::Node { id, annotations }: &document::Node, ids: &HashSet<&str>
 fn add_edges(graph: &mut Graph, document: &Document, ids: &HashSet<&str>) -> Result<Vec<Counted>> {
     let is_int = |field: &Field| matches!(field, Field::Plain(ty) | Field::Full { r#type: ty, .. } if ty == "int");
     let is_int = |key: &str| document.state.as_ref().and_then(|state| state.get(key)).is_some_and(is_int);
-    let target = |name: &String| if name == "END" && !ids.contains("END") { END.into() } else { name.clone() };
-    let route = |to: &String, each| Route { to: target(to), each, at_most: None };
+    let route = |to: &String, each| Route { to: step(to, ids), each, at_most: None };
+    // Anywhere but in a path map, `END` is a name like any other.
+    let path = |to: &String| if to == "END" { Route { to: END.into(), ..Route::default() } } else { route(to, false) };
 
     // Several entries may be branches or the routes of a router: the document does not say.
     graph.edges.push(match document.entry.all() {
-        [only] => Edge::Next { from: START.into(), to: only.clone() },
+        [only] => Edge::Next { from: START.into(), to: step(only, ids) },
         all => {
             let routes = all.iter().map(|to| route(to, false)).collect();
             Edge::Choice { from: START.into(), routes, condition: None, several: true }
@@ -124,9 +144,9 @@ fn add_edges(graph: &mut Graph, document: &Document, ids: &HashSet<&str>) -> Res
     });
     let mut counted = Vec::new();
     for (position, edge) in document.edges.iter().enumerate() {
-        let (from, condition) = (edge.from.clone(), edge.condition.clone());
+        let (from, condition) = (step(&edge.from, ids), edge.condition.clone());
         let edge = match (edge.kind, &edge.to, &edge.path_map) {
-            (Kind::Normal, Some(to), None) => Edge::Next { from, to: target(to) },
+            (Kind::Normal, Some(to), None) => Edge::Next { from, to: step(to, ids) },
             (Kind::Send, Some(to), None) => {
                 Edge::Choice { from, routes: vec![route(to, true)], condition, several: true }
             }
@@ -136,12 +156,7 @@ fn add_edges(graph: &mut Graph, document: &Document, ids: &HashSet<&str>) -> Res
                 counted.extend(counter.and_then(|counter| {
                     Some(Counted { edge: graph.edges.len(), route: paths.get_index_of(&counter.label)?, counter })
                 }));
-                Edge::Choice {
-                    from,
-                    routes: paths.values().map(|to| route(to, false)).collect(),
-                    condition,
-                    several: false,
-                }
+                Edge::Choice { from, routes: paths.values().map(path).collect(), condition, several: false }
             }
             _ => bail!(
                 "edge {} (from {}) does not fit its kind: `normal` and `send` take `to`, `conditional` takes \
@@ -152,9 +167,22 @@ fn add_edges(graph: &mut Graph, document: &Document, ids: &HashSet<&str>) -> Res
         };
         graph.edges.push(edge);
     }
-    graph.edges.extend(document.finish.all().iter().map(|from| Edge::Next { from: from.clone(), to: END.into() }));
+    graph.edges.extend(document.finish.all().iter().map(|from| Edge::Next { from: step(from, ids), to: END.into() }));
     if !graph.edges.iter().any(|edge| matches!(edge, Edge::Unseen { .. }) || edge.targets().contains(&END)) {
-        graph.notes.push("Nothing leads to the end, so the workflow does not say when a run may finish.".into());
+        mark_endless(graph);
     }
     Ok(counted)
+}
+
+/// Nothing leads to the end. A step that leads nowhere is then a fault, which shows only if the workflow names `end`.
+fn mark_endless(graph: &mut Graph) {
+    let leading = graph.edges.iter().filter(|edge| !edge.targets().is_empty()).flat_map(Edge::sources);
+    let leading: HashSet<_> = leading.collect();
+    if graph.nodes.iter().all(|node| node.part_of.is_some() || leading.contains(&node.name)) {
+        graph.notes.push("Nothing leads to the end, so the workflow does not say when a run may finish.".into());
+        return;
+    }
+    let routes = vec![Route { to: END.into(), ..Route::default() }];
+    let condition = Some("No step leads to the end.".into());
+    graph.edges.push(Edge::Choice { from: START.into(), routes, condition, several: false });
 }

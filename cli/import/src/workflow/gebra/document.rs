@@ -77,7 +77,7 @@ pub(super) enum Deterministic {
 
 #[derive(Deserialize)]
 pub(super) struct RetryPolicy {
-    pub max_attempts: u32,
+    pub max_attempts: i64,
 }
 
 #[derive(Deserialize)]
@@ -123,7 +123,7 @@ pub(super) struct Runtime {
 
 #[derive(Deserialize)]
 pub(super) struct RecursionLimit {
-    pub value: u32,
+    pub value: i64,
     pub justification: String,
 }
 
