@@ -191,6 +191,7 @@ fn a_label_does_not_reach_a_guarded_argument() {
         node scrub { reads note writes note clears untrusted } node reset { writes note }";
     let line = |send: &str, edges: &str| format!("{send} workflow {{ start -> fetch  fetch -> digest  {edges} }}");
     let send = "@outbound node send { reads note }";
+    let vet = "node vet { reads note writes note clears untrusted if args.note == \"\" }";
     assert_counts(
         "tainted_state",
         common,
@@ -200,6 +201,8 @@ fn a_label_does_not_reach_a_guarded_argument() {
             (1, &line(send, "digest -> scrub, send  scrub -> send")),
             (1, &line(send, "digest -> scrub  scrub -> send on failure")),
             (0, &line(send, "digest -> reset  reset -> send")),
+            (1, &line("@outbound node send { reads note clears untrusted }", "digest -> send")),
+            (1, &line(&format!("{send} {vet}"), "digest -> vet  vet -> send")),
             (0, &line(send, "start -> send")),
             (1, &line(send, "fork start -> send")),
             (0, &line("@outbound node send { reads to }", "digest -> send")),

@@ -30,6 +30,15 @@ struct Write {
     is_guess: bool,
 }
 
+/// Whether a step takes a label off what it writes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Clearing {
+    Never,
+    /// Under a condition. A guard may keep the other case from going on, so a finding is only a guess.
+    Sometimes,
+    Always,
+}
+
 impl<'a> Review<'_, 'a> {
     pub(super) fn labelled_keys(&mut self) {
         for label in 0..self.net.policy.labels.len() {
@@ -43,9 +52,11 @@ impl<'a> Review<'_, 'a> {
             while let Some(&write) = writes.get(next) {
                 for (reader, read) in self.readers(write, &mut unread[write.key], &mut passed) {
                     self.sink(label, &writes, next, reader, read);
-                    if !self.clears(reader, label) && carriers.insert(reader) {
+                    let clearing = self.clearing(reader, label);
+                    if clearing != Clearing::Always && carriers.insert(reader) {
+                        let is_guess = write.is_guess || read.is_inferred || clearing == Clearing::Sometimes;
                         writes.extend(self.written_by(reader).map(|(key, access)| {
-                            let is_guess = write.is_guess || read.is_inferred || access.is_inferred;
+                            let is_guess = is_guess || access.is_inferred;
                             Write { key, writer: Some(reader), cause: Some(next), is_guess, ..write }
                         }));
                     }
@@ -60,8 +71,18 @@ impl<'a> Review<'_, 'a> {
         writes.filter_map(|access| Some((access.key?, access)))
     }
 
-    fn clears(&self, node: NodeId, wanted: usize) -> bool {
-        self.node(node).clauses.iter().any(|it| matches!(it.kind, ClauseKind::Clears { label, .. } if label == wanted))
+    fn clearing(&self, node: NodeId, wanted: usize) -> Clearing {
+        let clearing = self.node(node).clauses.iter().map(|clause| match &clause.kind {
+            ClauseKind::Clears { label, condition } if *label == wanted => {
+                if is_literal(condition, true) {
+                    Clearing::Always
+                } else {
+                    Clearing::Sometimes
+                }
+            }
+            _ => Clearing::Never,
+        });
+        clearing.max().unwrap_or(Clearing::Never)
     }
 
     /// Where the label begins: in a key that is declared with it, or in whatever a step that `taints` writes. Those that
@@ -82,14 +103,16 @@ impl<'a> Review<'_, 'a> {
             let mut clauses = self.node(node).clauses.iter();
             let taints =
                 clauses.find(|it| matches!(it.kind, ClauseKind::Taints { label: given, .. } if given == label));
+            let clearing = self.clearing(node, label);
             for (key, access) in self.written_by(node) {
                 let declared =
-                    (keys[key].labels.contains(label) && !self.clears(node, label)).then_some(keys[key].span);
+                    (keys[key].labels.contains(label) && clearing != Clearing::Always).then_some(keys[key].span);
+                let is_guess = access.is_inferred || taints.is_none() && clearing == Clearing::Sometimes;
                 let span = taints.map(|clause| clause.span).or(declared);
-                writes.extend(span.map(|span| begin(key, Some(node), span, taints.is_some(), access.is_inferred)));
+                writes.extend(span.map(|span| begin(key, Some(node), span, taints.is_some(), is_guess)));
             }
         }
-        writes.sort_by_key(|write| write.is_on_session);
+        writes.sort_by_key(|write| (write.is_on_session, write.is_guess));
         writes
     }
 
@@ -129,7 +152,7 @@ impl<'a> Review<'_, 'a> {
         let is_reviewed = rules
             .iter()
             .any(|rule| rule.is_ask() && (is_literal(rule.expr, true) || write.is_on_session && sees_label(rule.expr)));
-        if is_reviewed || self.clears(reader, label) || calls.is_switched_off() {
+        if is_reviewed || calls.is_switched_off() {
             return;
         }
         let is_argument = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if *name == read.name && matches!(base.kind, ExprKind::Args));
