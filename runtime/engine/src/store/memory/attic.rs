@@ -1,8 +1,13 @@
 //! Where a memory store keeps its idle sessions: a temporary SQLite database.
 //!
-//! SQLite makes its file only once its cache is full, private to the user, and unlinks it at once. So no path leads to
-//! it, it goes with the process however that ends, and it is never synced.
+//! Its file is made in a private folder, and both are unlinked at once. So no path leads to it, it goes with the process
+//! however that ends, and it is never synced.
+//!
+//! SQLite's own nameless databases will not do. They put writes off, so on a full disk even a read fails.
 
+use std::error::Error;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::{Mutex, PoisonError};
 
 use rusqlite::config::DbConfig;
@@ -14,7 +19,7 @@ use crate::state::{Head, Scope};
 
 /// The journal lets a write that finds the disk full leave the others whole.
 const SCHEMA: &str = "
-    PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -1024;
+    PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -1024;
     CREATE TABLE idle (
         shard INTEGER NOT NULL, name TEXT NOT NULL, is_busy INTEGER NOT NULL, head BLOB NOT NULL, scope BLOB NOT NULL,
         UNIQUE (shard, name));
@@ -38,8 +43,8 @@ impl Attic {
 
     fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
         let outcome = match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(connection) => work(connection),
-            unopened => open().and_then(|connection| work(unopened.insert(connection))),
+            Some(connection) => work(connection).map_err(Into::into),
+            unopened => open().and_then(|connection| Ok(work(unopened.insert(connection))?)),
         };
         outcome.map_err(|error| StoreError::Failed(format!("the file of idle sessions: {error}")))
     }
@@ -50,8 +55,11 @@ impl Attic {
     }
 }
 
-fn open() -> rusqlite::Result<Connection> {
-    let connection = Connection::open("")?;
+fn open() -> Result<Connection, Box<dyn Error>> {
+    // `/tmp` is often in memory.
+    let parent = std::env::var_os("TMPDIR").unwrap_or_else(|| "/var/tmp".into());
+    let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
+    let connection = Connection::open(folder.path().join("idle.db"))?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(SCHEMA)?;
     Ok(connection)

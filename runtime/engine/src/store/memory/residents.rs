@@ -109,8 +109,17 @@ mod tests {
 
     #[test]
     fn a_full_disk_keeps_sessions_in_memory() {
+        // The limit on a file's size holds for a whole process, so the test goes on in one of its own.
+        if std::env::var_os("DISK_IS_FULL").is_none() {
+            let mut child = std::process::Command::new("sh");
+            child.args(["-c", r#"trap '' XFSZ; ulimit -f 64; DISK_IS_FULL=1 exec "$0" a_full_disk_keeps_sessions"#]);
+            let report =
+                String::from_utf8(child.arg(std::env::current_exe().unwrap()).output().unwrap().stdout).unwrap();
+            assert!(report.contains("ok. 1 passed"), "{report}");
+            return;
+        }
         let (mut residents, attic) = (Residents::default(), Attic::default());
-        attic.run("PRAGMA max_page_count = 8");
+        attic.run("PRAGMA cache_size = 50");
         touch(&mut residents, &attic, 0..3000, 0);
         assert!(residents.away > 0 && residents.sessions.len() > 1000);
         touch(&mut residents, &attic, 0..3000, 1);
