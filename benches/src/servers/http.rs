@@ -46,6 +46,10 @@ pub fn run(product: &Product, report: &mut Report) -> Result<()> {
     report.ratio("Their p99 over OPA's", memory.p99 / p99, Bar::AtMost(1.0), None);
     report.ratio("The server's memory over OPA's", bytes[0] / bytes[2].min(bytes[3]), Bar::AtMost(1.0), None);
     report.ratio("Decisions on SQLite over OPA's", sqlite.decisions / rate, Bar::AtLeast(0.5), Some(1.0));
+    let [memory, sqlite] = [memory, sqlite].map(|load| load.calls / rate);
+    report.note(format!(
+        "In whole tool calls, Aura's rate is {memory:.2} times OPA's in memory, and {sqlite:.2} on SQLite."
+    ));
     Ok(())
 }
 
