@@ -1,7 +1,7 @@
 //! Which edge of the workflow a call takes. The contract's own automaton keeps count of the offers.
 
 use aura_contract::selector::NodeId;
-use aura_contract::workflow::{Marking, Passage};
+use aura_contract::workflow::{Machine, Marking, Passage};
 
 use crate::Reference;
 use crate::evaluate::Evaluator;
@@ -31,8 +31,9 @@ impl Reference<'_> {
     pub(crate) fn finish(&mut self, index: usize, outcome: Outcome) {
         let call = &self.history.calls[index];
         let session = &mut self.history.sessions[call.session];
-        if let Some(machine) = self.workflow.as_ref().filter(|_| call.start.order > session.run_began) {
-            machine.finish(&mut session.marking, call.node, matches!(outcome, Outcome::Succeeded(_)));
+        if let Some(machine) = &self.workflow {
+            let finish = if call.start.order > session.run_began { Machine::finish } else { Machine::finish_earlier };
+            finish(machine, &mut session.marking, call.node, matches!(outcome, Outcome::Succeeded(_)));
         }
         self.history.finish(index, outcome);
     }

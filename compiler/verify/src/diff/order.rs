@@ -153,8 +153,14 @@ impl<'a> Order<'a> {
         let is_as_loose = |&(own, other): &(usize, usize)| {
             theirs.edge(other).at_most.is_none_or(|bound| ours.edge(own).at_most.is_some_and(|it| it <= bound))
         };
+        // A call of an earlier run closes an edge with any guard, even one that always holds.
+        let can_be_outdated = |&(own, other): &(usize, usize)| {
+            let (own, other) = (ours.edge(own), theirs.edge(other));
+            theirs.names_end() && !other.from.is_empty() && other.guard.is_some() && own.guard.is_none()
+        };
         let has_fewer_retries = theirs.retries(their_node) < ours.retries(node);
-        if !has_one_way(theirs, their_node) || has_fewer_retries || !pairs.iter().all(is_as_loose) {
+        let is_stricter = has_fewer_retries || !pairs.iter().all(is_as_loose) || pairs.iter().any(can_be_outdated);
+        if !has_one_way(theirs, their_node) || is_stricter {
             return Objection::Possibly;
         }
         pairs.retain(|&(own, other)| {

@@ -66,6 +66,12 @@ fn edges_bounds_and_guards_are_compared() {
 }
 
 #[test]
+fn a_new_guard_counts_even_if_it_always_holds() {
+    let version = |guard| build(&format!("node a() node b() workflow {{ start -> a  a -> b {guard}  b -> end }}"));
+    assert!(!matches!(compare(&[version(""), version("if succeeded a")]).narrowed, Leniency::Never));
+}
+
+#[test]
 fn breaking_edits_are_named() {
     let old = "state { k: int } node a { writes k } node b { reads k } workflow { start -> a  a -> b  b -> a at most 2 times }";
     for (from, to, expected) in [

@@ -165,7 +165,7 @@ impl Course {
         }
     }
 
-    /// A call finishes. One that began in an earlier run changes nothing.
+    /// A call of this run finishes.
     pub fn finish(&mut self, machine: &Machine, node: NodeId, succeeded: bool) {
         let Some(depth) = self.active.get(&node).filter(|step| step.running > 0).map(|step| step.depth) else {
             return;

@@ -4,6 +4,7 @@
 //! open, and only a later call shows which. So a marking keeps each course that the run can have taken, and a call goes
 //! ahead if one of them allows it.
 
+use std::collections::BTreeSet;
 use std::iter::once;
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,8 @@ pub struct Marking {
     first: Course,
     /// Those that parted from the first most recently come first.
     others: Vec<Course>,
+    /// The choices whose source's latest outcome belongs to an earlier run, so that a guard would read the wrong state.
+    outdated: BTreeSet<u32>,
 }
 
 /// How a workflow takes a call.
@@ -51,7 +54,12 @@ pub enum Obstacle {
 impl Machine {
     /// What keeps a call from taking the edge at that position, if anything does.
     pub fn obstacle(&self, marking: &Marking, position: u32) -> Option<Obstacle> {
-        marking.courses().flat_map(|course| course.ways(self, position)).map(Result::err).min().flatten()
+        let obstacles = marking.courses().flat_map(|course| course.ways(self, position)).map(Result::err);
+        obstacles.min().flatten().or_else(|| {
+            self.workflow.edges[position as usize].guard.as_ref()?;
+            let choice = self.needs[position as usize].iter().find(|choice| marking.outdated.contains(choice))?;
+            Some(Obstacle::NoOffer(self.choices[*choice as usize].source))
+        })
     }
 
     /// Whether a call needs no edge: it retries a failure, or ends a run that has not begun or cannot go on.
@@ -84,9 +92,18 @@ impl Machine {
         }
     }
 
-    /// A call of a step finishes. One that began in an earlier run changes nothing.
+    /// A call of a step finishes that began in this run.
     pub fn finish(&self, marking: &mut Marking, node: NodeId, succeeded: bool) {
+        self.choices_of(node, !succeeded).for_each(|choice| _ = marking.outdated.remove(&choice));
         marking.courses_mut().for_each(|course| course.finish(self, node, succeeded));
+    }
+
+    /// A call finishes that began in an earlier run. It makes no offer, but it is now the latest call, which guards
+    /// read. So their edges close until the step has that outcome again.
+    pub fn finish_earlier(&self, marking: &mut Marking, node: NodeId, succeeded: bool) {
+        if marking.has_begun {
+            marking.outdated.extend(self.choices_of(node, !succeeded));
+        }
     }
 
     fn arrive(&self, marking: &mut Marking, node: NodeId, edge: u32) {

@@ -21,7 +21,7 @@ impl Transition<'_> {
     pub(super) fn finish_step(&mut self, node: NodeId, details: &Details, succeeded: bool) -> Stored<()> {
         let Some(machine) = self.plan.workflow.as_ref().filter(|_| self.plan.of(node).is_step) else { return Ok(()) };
         if details.started.session <= self.session().head.run_began {
-            return Ok(());
+            return self.session().change_marking(|marking| machine.finish_earlier(marking, node, succeeded));
         }
         self.session().change_marking(|marking| machine.finish(marking, node, succeeded))
     }
