@@ -103,15 +103,18 @@ fn redundant(draft: &Draft<'_>, condition: Span) -> Option<Candidate> {
     let (ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule)) = &clause.kind else {
         return None;
     };
-    let mut edit = draft.removal(clause.span);
+    let start = clause.span.start as usize;
+    let line_start = start - draft.indentation(start).map_or(0, str::len);
     // Its doc comment would pass to the next clause.
-    while let Some(line) =
-        draft.text[..edit.range.start].strip_suffix('\n').and_then(|before| before.rsplit('\n').next())
+    let mut doc = line_start..line_start;
+    while let Some(line) = draft.text[..doc.start].strip_suffix('\n').and_then(|before| before.rsplit('\n').next())
         && line.trim_start().starts_with("///")
     {
-        edit.range.start -= line.len() + 1;
+        doc.start -= line.len() + 1;
     }
-    Some(Candidate { title: format!("remove the rule `{}`", rule.name.text), edits: vec![edit] })
+    let doc = (!doc.is_empty()).then_some(Edit { range: doc, text: String::new() });
+    let edits = doc.into_iter().chain([draft.removal(clause.span)]).collect();
+    Some(Candidate { title: format!("remove the rule `{}`", rule.name.text), edits })
 }
 
 fn signs(draft: &Draft<'_>, sum: Span) -> Vec<Candidate> {

@@ -163,6 +163,7 @@ fn attempt(outcome: &Outcome, problem: &Problem, tests: Tests<'_>) -> Result<(Re
     };
     let mut nearest = None::<(vetting::Refusal, String)>;
     for Candidate { title, edits } in candidates.into_iter().take(MAX_CANDIDATES) {
+        let edits: Vec<_> = edits.into_iter().map(|edit| draft.keeping_comments(edit)).collect();
         match vetting::vet(outcome, draft.apply(&edits), problem, tests) {
             Ok(patched) => return Ok((Repair { title, edits }, patched)),
             Err(refusal) if nearest.as_ref().is_none_or(|(best, _)| best.stage < refusal.stage) => {

@@ -55,6 +55,22 @@ impl<'a> Draft<'a> {
         text + &self.text[at..]
     }
 
+    /// The edit, with the comments of the text that it rewrites in front of the new text.
+    pub fn keeping_comments(&self, edit: Edit) -> Edit {
+        let line = self.text[..edit.range.start].rsplit('\n').next().unwrap_or_default();
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        let (mut kept, mut start) = (String::new(), edit.range.start);
+        for piece in self.text[edit.range.clone()].split_inclusive('\n') {
+            let span = Span { file: 0, start: start as u32, end: (start + piece.len()) as u32 };
+            let comment = piece.trim().strip_prefix(&self.outcome.sources.one_line(span)).unwrap_or_default().trim();
+            if !comment.is_empty() && !edit.text.is_empty() && !edit.text.contains(comment) {
+                kept += &format!("{comment}\n{indentation}  ");
+            }
+            start += piece.len();
+        }
+        Edit { text: kept + &edit.text, ..edit }
+    }
+
     /// A part of some file, on one line.
     pub fn quote(&self, file: u32, span: ast::Span) -> String {
         self.outcome.sources.one_line(Span { file, start: span.start, end: span.end })

@@ -56,6 +56,18 @@ fn a_loose_rule_is_tightened_in_place() {
 }
 
 #[test]
+fn a_comment_inside_a_tightened_rule_is_kept() {
+    let policy = "node pay(n: int) {\n  ask big: args.n // The auditors' figure.\n    > 9\n}\nprove seen at pay: args.n < 9 or approved";
+    assert_repair(policy, "args.n // The auditors' figure.\n    > 9", "// The auditors' figure.\n    args.n >= 9");
+}
+
+#[test]
+fn a_removed_rule_leaves_its_doc_comment_to_no_other() {
+    let policy = "node pay(n: int) {\n  /// Of b.\n  require b: args.n > -5 // Why.\n  require a: args.n > 0\n}";
+    assert_repair(policy, "/// Of b.\n  require b: args.n > -5 ", "");
+}
+
+#[test]
 fn a_refillable_budget_gets_a_sign_test() {
     let budget = "node pay(n: int) {\n  require cap: sum(c.args.n for c in started pay) + args.n <= 9\n}\nprove each at pay: args.n <= 9";
     assert_repair(budget, "9\n}", "9\n  require positive: args.n > 0\n}");
