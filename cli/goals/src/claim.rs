@@ -17,7 +17,7 @@ use aura_contract::printing::quoted;
 
 use self::conditions::{Reader, Variant};
 use self::mood::Mood;
-use self::rewrite::has;
+use self::rewrite::{has, without};
 use self::target::Target;
 use crate::lexicon::{Lexicon, Role};
 use crate::phrase::{self, Article, Gap, Item, Link, Mark, Test};
@@ -38,6 +38,9 @@ pub struct Topic {
     /// It had conditions, which the next claim may be meant to share.
     is_qualified: bool,
     is_fronted: bool,
+    /// Its subject had a test, as "a trainee" has.
+    has_subject: bool,
+    is_permission: bool,
 }
 
 /// The readings of a claim, all of which have to hold.
@@ -49,7 +52,7 @@ pub struct Understood {
 }
 
 impl Understood {
-    fn absorb(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         for reading in other.readings {
             if !self.readings.iter().any(|it| it.claim == reading.claim && it.is_witness == reading.is_witness) {
                 self.readings.push(reading);
@@ -77,8 +80,13 @@ pub fn read(goal: &str, tokens: &[Token], earlier: &Topic, lexicon: &Lexicon) ->
         if cost > best.as_ref().map_or(dearest, |(_, least)| dearest.min(*least)) {
             break;
         }
-        for (items, nesting_cost) in nesting::nestings(&items) {
-            match rewritten(&items, earlier, lexicon) {
+        let fits = |found: Understood| {
+            let is_shown = |reading: &Reading| reading.is_witness || reading.claim.starts_with("reachable ");
+            let falls_short = has(&items, Mark::Sweeping) && found.readings.iter().any(is_shown);
+            if falls_short { Err(mood::ONLY_POSSIBLE.to_owned()) } else { Ok(found) }
+        };
+        for (items, nesting_cost) in nesting::nestings(&without(&items, &[Mark::Sweeping])) {
+            match rewritten(&items, earlier, lexicon).and_then(fits) {
                 Err(reason) => _ = refusal.get_or_insert(reason),
                 Ok(found) => {
                     let cost = cost + nesting_cost + found.distance;
@@ -98,7 +106,8 @@ fn rewritten(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Underst
     let mut outcome = Err("its words do not make a claim".to_owned());
     for forms in rewrite::rewrites(items) {
         outcome = forms.iter().try_fold(Understood::default(), |mut all, form| {
-            all.absorb(understand(form, earlier, lexicon)?);
+            // The call that is being decided is new, and about to start.
+            all.absorb(understand(&without(form, &[Mark::Fresh, Mark::Ongoing, Mark::Begun]), earlier, lexicon)?);
             Ok(all)
         });
         if outcome.is_ok() {
@@ -139,13 +148,20 @@ fn understand(items: &[Item], earlier: &Topic, lexicon: &Lexicon) -> Read<Unders
         target::each(&target::listed(items), &[], role, lexicon)
     };
     let first = items.iter().find(|item| item.is_name() || is_condition(item));
+    let verb = items.iter().position(|item| item.is_any(&[Mark::May, Mark::Be, Mark::Must, Mark::Not]));
+    let subject = &items[..verb.unwrap_or(0)];
     let topic = |target: &Target| Topic {
         target: Some(target.clone()),
         field: items.iter().find_map(|item| if let Item::Field(field) = item { Some(field.clone()) } else { None }),
         is_qualified: items.iter().any(is_condition),
         is_fronted: matches!(first, Some(Item::Clause(..))),
+        has_subject: subject.iter().any(is_condition),
+        is_permission: mood == Mood::Possible,
     };
-    if mood == Mood::Possible && (earlier.is_fronted || earlier.is_qualified && named.is_err()) {
+    // "A trainee can pay and can refund", "it can pay and can refund without approval".
+    let is_shared = subject.iter().all(|item| item.is(Mark::It))
+        && (earlier.has_subject || subject.is_empty() && earlier.is_permission && items.iter().any(is_condition));
+    if mood == Mood::Possible && (is_shared || earlier.is_fronted || earlier.is_qualified && named.is_err()) {
         return Err("it may or may not share the conditions of the claim before it".into());
     }
     let attempt = |targets: Vec<Target>, field: Option<&Vec<Vec<String>>>| {

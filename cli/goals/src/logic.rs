@@ -5,7 +5,10 @@
 pub enum Condition {
     /// Both ways are spelt out, since they need not be opposites: of a list of addresses, all are inside a domain, or
     /// none is. Either may be what a claim demands, so each is the stronger of its possible senses.
-    Atom { holds: String, fails: String },
+    Atom {
+        holds: String,
+        fails: String,
+    },
     Not(Box<Condition>),
     All(Vec<Condition>),
     Any(Vec<Condition>),

@@ -109,6 +109,17 @@ pub enum Mark {
     /// "With or without approval".
     Regardless,
     Taints,
+    /// "At any time", "anyone". One witness does not show that.
+    Sweeping,
+    /// "New". A call that serves as a prerequisite may be an old one.
+    Fresh,
+    /// "Is running".
+    Ongoing,
+    /// "Has started", whatever came of it.
+    Begun,
+    While,
+    /// "At a time", which of an amount means in one call.
+    Singly,
     /// Words whose sense is known, and is none that a property has.
     Unclear,
 }
@@ -290,7 +301,7 @@ impl Scanner<'_> {
             }
             phrases.push(Phrase { end, items: vec![Item::Field(vec![words])], penalty: 0 });
         }
-        phrases
+        table::in_context(self, at, phrases)
     }
 
     fn nouns(self, start: usize) -> Option<Phrase> {

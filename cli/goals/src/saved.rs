@@ -83,6 +83,9 @@ impl Project {
         let down = policy.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
         let policy = folder.components().skip(shared).map(|_| "..".into()).chain(down).collect::<Vec<_>>().join("/");
 
+        // A proof can take long enough for someone to edit the file.
+        let is_unchanged = Self::find(self.folder())?.text == self.text;
+        ensure!(is_unchanged, "`{}` was edited meanwhile, so it is left as it is", self.path.display());
         let mut document: DocumentMut = self.text.parse()?;
         let proofs = document.entry("proofs").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         let proofs = proofs.as_array_of_tables_mut().context("`proofs` has to be written as `[[proofs]]`")?;

@@ -5,8 +5,14 @@ use std::ops::Range;
 
 use crate::claim::{self, Topic, Understood};
 use crate::lexicon::Lexicon;
+use crate::phrase::{self, Item, Mark, Scope};
 use crate::reading::Reading;
 use crate::text::{self, Kind, Token};
+
+/// Enough for "in any rolling 24 hour window, across all sessions,".
+const MAX_SCOPE_TOKENS: usize = 12;
+/// Each way to split a goal is read afresh. Past this many tokens in all, it is refused.
+const MAX_TOKENS_READ: usize = 4000;
 
 /// One claim of a goal.
 #[derive(Clone, Debug)]
@@ -19,15 +25,22 @@ pub struct Part {
 /// The claims of a goal. Every token is in one, but for the marks and conjunctions between them.
 pub fn claims(goal: &str, lexicon: &Lexicon) -> Vec<Part> {
     let tokens = text::tokens(goal);
-    let (mut parts, mut topic) = (Vec::new(), Topic::default());
+    let (mut parts, mut topic, mut tokens_read) = (Vec::new(), Topic::default(), 0);
     for sentence in tokens.split(|token| token.kind == Kind::Mark && [".", ";", "!", "?"].contains(&&*token.text)) {
         let sentence =
             if sentence.first().is_some_and(|first| is(first, &["and", "but"])) { &sentence[1..] } else { sentence };
         if sentence.is_empty() {
             continue;
         }
-        let mut splitter = Splitter { goal, tokens: sentence, lexicon, known: HashMap::new() };
-        let best = splitter.best(0, &topic);
+        let mut splitter = Splitter { goal, tokens: sentence, lexicon, known: HashMap::new(), tokens_read };
+        let mut best = splitter.best(0, &topic);
+        tokens_read = splitter.tokens_read;
+        // A search that was cut short may have missed the split that was meant.
+        if tokens_read > MAX_TOKENS_READ {
+            let readings = Err("it can be split in too many ways; write shorter sentences".into());
+            return vec![Part { text: goal.to_owned(), readings }];
+        }
+        splitter.share_scopes(&mut best, &topic);
         topic = best.last().and_then(|(_, read)| Some(read.as_ref().ok()?.topic.clone())).unwrap_or_default();
         parts.extend(best.into_iter().map(|(range, read)| Part {
             text: goal[sentence[range.start].place.start..sentence[range.end - 1].place.end].to_owned(),
@@ -49,9 +62,46 @@ struct Splitter<'a> {
     lexicon: &'a Lexicon,
     /// The best split from a token on, after a topic.
     known: HashMap<(usize, String), Split>,
+    tokens_read: usize,
 }
 
 impl Splitter<'_> {
+    /// The scopes that the tokens are, if they are nothing else.
+    fn scopes(&self, tokens: &[Token]) -> Option<Vec<Scope>> {
+        let (items, _) = phrase::coverings(tokens, self.lexicon).ok()?.into_iter().next()?;
+        let scope = |item: &Item| if let Item::Mark(Mark::Scope(scope)) = item { Some(*scope) } else { None };
+        let scopes: Vec<_> = items.iter().filter(|item| !item.is(Mark::Comma)).map(scope).collect::<Option<_>>()?;
+        scopes.iter().any(|scope| !matches!(scope, Scope::Session | Scope::OneCall)).then_some(scopes)
+    }
+
+    /// "Per day" at the head of a sentence, or set off at its end, may be meant for each of its claims. So may a final
+    /// "across sessions", for each that counts. Those claims have to hold with these words too.
+    fn share_scopes(&self, split: &mut Split, topic: &Topic) {
+        let [(first, _), .., (last, _)] = &split[..] else { return };
+        let (first, last) = (&self.tokens[first.clone()], &self.tokens[last.clone()]);
+        let mut heads = (1..first.len().min(MAX_SCOPE_TOKENS)).rev().map(|end| &first[..end]);
+        let head = heads.find(|head| self.scopes(head).is_some());
+        let mut tails = (last.len().saturating_sub(MAX_SCOPE_TOKENS).max(1)..last.len()).map(|start| &last[start..]);
+        let tail = tails.find_map(|tail| Some((tail, self.scopes(tail)?)));
+        let (count, mut topic) = (split.len(), topic.clone());
+        for (position, (range, read)) in split.iter_mut().enumerate() {
+            let Ok(understood) = read else { continue };
+            let own = &self.tokens[range.clone()];
+            let counts = understood.readings.iter().any(|it| it.claim.contains("sum(") || it.claim.contains("count("));
+            let tail = tail.iter().filter(|(tail, scopes)| {
+                position + 1 < count && (is(&tail[0], &[","]) || counts && scopes.contains(&Scope::AllSessions))
+            });
+            let headed = head.filter(|_| position > 0).map(|head| [head, own].concat());
+            for tokens in headed.into_iter().chain(tail.map(|(tail, _)| [own, *tail].concat())) {
+                // They are not meant for a claim that they make no sense of.
+                if let Ok(shared) = claim::read(self.goal, &tokens, &topic, self.lexicon) {
+                    understood.absorb(shared);
+                }
+            }
+            topic = understood.topic.clone();
+        }
+    }
+
     fn best(&mut self, start: usize, topic: &Topic) -> Split {
         let key = (start, format!("{topic:?}"));
         if let Some(known) = self.known.get(&key) {
@@ -89,6 +139,10 @@ impl Splitter<'_> {
                 || is_inside && whole.1.is_ok()
             {
                 continue;
+            }
+            self.tokens_read += end - start;
+            if self.tokens_read > MAX_TOKENS_READ {
+                break;
             }
             let first = claim::read(self.goal, &tokens[start..end], topic, self.lexicon);
             // What comes before a bare comma or a bare "and" may be a part of what follows it.

@@ -56,7 +56,11 @@ pub fn tokens(goal: &str) -> Vec<Token> {
             let bare = chunk.trim_end_matches([',', '.', ':', '!', '?']);
             let length = bare.len().max(first.len_utf8());
             cutter.place = at..at + length;
-            if bare.is_empty() { cutter.push(&rest[..length], Kind::Mark) } else { cutter.chunk(bare) }
+            if bare.is_empty() {
+                cutter.push(&rest[..length], Kind::Mark)
+            } else {
+                cutter.chunk(bare)
+            }
             length
         };
         at += length;

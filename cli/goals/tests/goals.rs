@@ -68,3 +68,14 @@ fn true_goals_are_proved_and_false_ones_are_not() {
 fn so_it_is_where_counterexamples_take_longer() {
     assert_set("slow", 4);
 }
+
+#[test]
+fn a_goal_with_too_many_joints_is_refused_whole() {
+    let decide = || {
+        let outcome = Outcome::compiled(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/policies/lab.aura"))?;
+        Judge::new(&outcome).unwrap().decide(&format!("discards need approval,{} wait", " and".repeat(60)))
+    };
+    let report = aura_driver::with_deep_stack(decide).unwrap();
+    assert_eq!(report.verdict(), Verdict::Unresolvable);
+    assert!(report.claims[0].refusal.as_ref().unwrap().contains("too many ways"));
+}

@@ -254,6 +254,9 @@ impl<'a> Reader<'a> {
                 Item::Noun(_) | Item::Tool(_) => {}
             }
             if is_condition(item) {
+                if let Some(last) = conditions.last().filter(|_| placed.joint.is_none()) {
+                    check_neighbours(items, last, &placed, link)?;
+                }
                 // One value is not two things at once, so "EUR and USD" lists choices.
                 if conditions.last().is_some_and(|last| last.subject().is_some() && last.subject() == placed.subject())
                 {
@@ -291,6 +294,7 @@ impl<'a> Reader<'a> {
             | Mark::Comma
             | Mark::Comes => true,
             Mark::And | Mark::Or | Mark::Scope(_) | Mark::Calls | Mark::Anything => true,
+            Mark::Fresh | Mark::Ongoing | Mark::Begun | Mark::While | Mark::Singly => true,
             Mark::First | Mark::Regardless => self.mood != Mood::Possible || link.is_some(),
             Mark::Latest => self.mood != Mood::Possible && self.tool.terms.iter().all(|term| term.any_of.is_none()),
             // "Never, even if approved" forbids more than the approved calls.
@@ -315,5 +319,27 @@ impl<'a> Reader<'a> {
         }
         // Clearing a label does not undo having read.
         Condition::Any(vec![held, Condition::plain(format!("succeeded {}", label.lasting_sources.join(" | ")))])
+    }
+}
+
+/// Refuses two conditions in a row that may not be two tests of one call.
+fn check_neighbours(items: &[Item], last: &Placed, next: &Placed, link: Option<Link>) -> Read<()> {
+    let comma = (last.at..next.at).find(|&at| items[at].is(Mark::Comma));
+    let is_adjacent = last.at + 1 == next.at;
+    // "Needs a build that was tested", "needs a build without tests".
+    let qualifies =
+        next.link == Some(Link::Relative) || (last.link, next.link) == (Some(Link::Needs), Some(Link::Without));
+    match next.link {
+        _ if qualifies && is_adjacent && last.kind == Kind::Event && next.kind == Kind::Event => {
+            Err("it ties two earlier calls to each other, which cannot be put as a property yet".into())
+        }
+        // "A chemist's approval".
+        None if is_adjacent && link.is_some() && last.kind == Kind::Value && items[next.at].is(Mark::Approval) => {
+            Err("a policy cannot tell who approves".into())
+        }
+        None if comma.is_some_and(|comma| has(&items[..comma], Mark::Not)) && !has(&items[last.at..], Mark::Even) => {
+            Err("it is not clear what the negation covers".into())
+        }
+        _ => Ok(()),
     }
 }

@@ -29,11 +29,17 @@ impl<'a> Reader<'a> {
             self.cause_clause().filter(|_| !self.is_cause(items)).map(|cause| self.moment(cause)).transpose()?;
         let (mut since, mut within, mut across) = (cause.clone(), String::new(), "");
         let mut excuse = None;
+        let is_supposed = role == Role::Restricted && !has(items, Mark::Not);
+        let is_dated = cause.is_some() || items.iter().any(|item| matches!(item, Item::Clause(Link::Since, _)));
         for item in items {
             match item {
                 Item::Mark(Mark::Scope(Scope::Window(seconds))) if within.is_empty() => {
                     within = format!(" within {}", duration(*seconds))
                 }
+                Item::Mark(Mark::Fresh) if is_supposed || is_dated => {}
+                // What is never done after a call has started is not done during it either.
+                Item::Mark(Mark::While) if is_supposed || has(items, Mark::Ongoing) => {}
+                Item::Mark(Mark::Ongoing | Mark::Begun) => {}
                 Item::Mark(Mark::Scope(Scope::AllSessions)) => across = " across sessions",
                 Item::Clause(Link::Since, inside) if since.is_none() => {
                     since = Some(self.moment(inside)?);
@@ -72,6 +78,9 @@ impl<'a> Reader<'a> {
         let state = match () {
             () if has(items, Mark::Failed) => "failed",
             () if self.is_cause(items) => "started",
+            () if has(items, Mark::Scope(Scope::Succeeded)) => "succeeded",
+            () if has(items, Mark::Ongoing) => "running",
+            () if has(items, Mark::Begun) => "started",
             () => "succeeded",
         };
         let is_bar = self.items.iter().filter(|item| super::is_condition(item)).count() == 1
@@ -86,6 +95,10 @@ impl<'a> Reader<'a> {
                 let tests = self.outcome(items, tool)?;
                 let (demanded, supposed) =
                     self.keys_of_event(link, items, tool, cause.as_ref().map(|(_, cause)| cause))?;
+                // "All tests pass" is one call's verdict, and "every order is looked up" is about this call's order.
+                if has(items, Mark::Every) && !is_supposed && tests.is_empty() && demanded.is_empty() {
+                    return Err("a property can demand that some earlier call was made, but not all".into());
+                }
                 let spell = |keys: Vec<String>| match (
                     [keys.join(" and "), tests.join(" and ")],
                     keys.is_empty(),
@@ -234,6 +247,8 @@ impl<'a> Reader<'a> {
                     Mark::Preposition,
                     Mark::Or,
                     Mark::Anything,
+                    Mark::Fresh,
+                    Mark::Begun,
                     Mark::Latest,
                 ])
         };

@@ -8,6 +8,8 @@ use crate::logic::Order;
 use crate::phrase::{Item, Link, Mark, Test};
 use crate::reading::Reading;
 
+pub const ONLY_POSSIBLE: &str = "a property can show that something is possible, but not that it always is";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mood {
     Forbidden,
@@ -23,7 +25,6 @@ pub enum Mood {
 pub struct Statement {
     form: Form,
     is_compound: bool,
-
     notes: Vec<String>,
 }
 
@@ -138,7 +139,9 @@ impl Reader<'_> {
     /// The claim as properties of this tool's calls.
     pub fn statements(&mut self, field: Option<&Vec<Vec<String>>>) -> Read<Vec<Statement>> {
         let conditions = self.main_conditions(field)?;
-        let is_compound = conditions.iter().skip(1).any(|placed| placed.joint.is_none());
+        // With no rules nothing asks, so that only some calls ask would seem to say nothing.
+        let limits_asking = self.mood == Mood::Only && conditions.iter().any(|it| it.link == Some(Link::Needs));
+        let is_compound = !limits_asking && conditions.iter().skip(1).any(|placed| placed.joint.is_none());
         let forms = match self.mood {
             _ if self.variant == Variant::Reached => self.possible(conditions, true)?,
             Mood::Forbidden => self.forbidden(conditions)?,
@@ -279,7 +282,8 @@ impl Reader<'_> {
         let is_last = only + 1 == self.items.len();
         let last = conditions.last().map(|placed| placed.at);
         let in_reach = |placed: &Placed| only < placed.at && placed.at < end || is_last && Some(placed.at) == last;
-        let reached: Vec<_> = conditions.iter().filter(|placed| in_reach(placed)).cloned().collect();
+        // "Only needs a build" says that nothing else is needed, which is no test of a call.
+        let reached: Vec<_> = conditions.iter().filter(|it| in_reach(it) && it.link != Some(Link::Needs)).collect();
         let is_excuse = |placed: &Placed| matches!(placed.link, Some(Link::Without | Link::Unless));
         let is_floor = |placed: &Placed| placed.kind == Kind::Floor && placed.link.is_none() && placed.at != only + 1;
         // In "can only refund over 200 with approval", the approval is the point and the amount says when.
@@ -323,8 +327,10 @@ impl Reader<'_> {
             .iter()
             .any(|item| item.is_any(&[Mark::Every, Mark::Any, Mark::Anything, Mark::HaveTo, Mark::Must]));
         let has_exception = conditions.iter().any(|placed| matches!(placed.link, Some(Link::Unless | Link::Needs)));
-        if !is_limit && (is_sweeping || has_exception) {
-            return Err("a property can show that something is possible, but not that it always is".into());
+        // "May deploy if it has built" says that a build is enough.
+        let is_enough = conditions.iter().any(|placed| placed.link == Some(Link::If) && placed.kind == Kind::Event);
+        if !is_limit && (is_sweeping || has_exception || is_enough) {
+            return Err(ONLY_POSSIBLE.into());
         }
         let is_filter = |placed: &&Placed| matches!(placed.kind, Kind::Value | Kind::Floor | Kind::Cap);
         if conditions.iter().any(|placed| placed.kind.is_total()) && conditions.iter().any(|it| is_filter(&it)) {
@@ -345,7 +351,7 @@ impl Reader<'_> {
             if subject.iter().any(|placed| placed.is_at_most) {
                 self.further.push(Variant::Reached);
             } else if !is_generic {
-                return Err("a property can show that something is possible, but not that it always is".into());
+                return Err(ONLY_POSSIBLE.into());
             }
         }
         let generic = is_generic.then(|| self.implication(subject, said)).transpose()?;

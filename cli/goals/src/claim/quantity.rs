@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
             return Err(format!("`{}` is not a number", first.name));
         }
 
-        let is_single = scopes.iter().any(|scope| matches!(scope, Scope::OneCall | Scope::Running));
+        let is_single = scopes.contains(&Scope::OneCall) || owner == at && has(stretch, Mark::Singly);
         let keys = if owner == at && !is_single { self.keys(stretch, &scopes, false) } else { Vec::new() };
         let per_call = target::nouns(stretch)
             .filter(|noun| matches!(noun.article, Article::One | Article::Same) && self.is_action(noun));
@@ -125,8 +125,10 @@ impl<'a> Reader<'a> {
         if is_single && scopes.iter().any(|scope| !matches!(scope, Scope::OneCall | Scope::Running | Scope::Session)) {
             return Err("it speaks both of one call and of a total".into());
         }
+        // "Over 500 grams" leaves as open as "over 500" what has that size, and "a weight over 500 grams" does not.
+        let is_bare = field.is_none() || is_unit && !items[..at].iter().any(|item| matches!(item, Item::Field(_)));
         let is_open =
-            !is_single && !is_said && field.is_none() && self.may_be_total(comparison, order, first, !keys.is_empty());
+            !is_single && !is_said && is_bare && self.may_be_total(comparison, order, first, !keys.is_empty());
         // "An order totalling 750" is more likely about its own total.
         self.distance += u32::from(scopes == [Scope::Total] && self.is_singular());
         if is_open && self.variant == Variant::Plain {
@@ -211,7 +213,7 @@ impl<'a> Reader<'a> {
     }
 
     /// "Never pays more than 2000" may well mean in total, if the policy keeps a total with such a bound.
-    /// So may "no payee gets more than 2000".
+    /// So may "no payee gets more than 2000", and "at most 2000 is paid".
     fn may_be_total(&self, comparison: &Comparison<'_>, order: Order, term: &Term, is_keyed: bool) -> bool {
         let mentions_approval = |item: &Item| {
             matches!(item, Item::Clause(_, inside) if has(inside, Mark::Approval))
@@ -227,13 +229,18 @@ impl<'a> Reader<'a> {
                 self.tool.terms.iter().any(|it| it.home == Home::Context && it.distance(words).is_some())
             }
         };
+        let (before, after) = comparison.items.split_at(comparison.at);
+        let is_subject = before.iter().all(|item| item.is(Mark::Not)) && has(after, Mark::Be);
+        let has_unit = matches!(after.get(1), Some(Item::Field(_)));
+        let adds_up = term.money_rank().is_some() || has_unit && !term.is_list;
         order != Order::Equal
+            && !(has_unit && term.is_optional)
             && term.home == Home::Arguments
             && !self.is_singular()
             && !has(self.items, Mark::Calls)
             && !self.items.iter().any(mentions_approval)
-            && (self.tool.habits.least_budget.is_some_and(is_large)
-                || is_keyed && term.money_rank().is_some() && is_figure)
+            && (!has_unit && self.tool.habits.least_budget.is_some_and(is_large)
+                || (is_keyed || is_subject) && adds_up && is_figure)
     }
 
     fn measured(&mut self, comparison: &Comparison<'_>, field: Option<&Field>) -> Read<Vec<Term>> {

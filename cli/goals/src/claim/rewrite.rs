@@ -17,7 +17,7 @@ pub fn has(items: &[Item], mark: Mark) -> bool {
     position(items, mark).is_some()
 }
 
-fn without(items: &[Item], marks: &[Mark]) -> Vec<Item> {
+pub fn without(items: &[Item], marks: &[Mark]) -> Vec<Item> {
     items.iter().filter(|item| !item.is_any(marks)).cloned().collect()
 }
 

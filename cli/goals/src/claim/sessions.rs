@@ -28,7 +28,9 @@ pub fn exclusion(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<V
     };
     let glue =
         [Mark::And, Mark::Or, Mark::For, Mark::Preposition, Mark::Calls, Mark::Exclusive, Mark::Excludes, Mark::Comma];
-    let is_plain = |item: &Item| item.is_name() || item.is_any(&PLAIN) || item.is_any(&glue) || item.is_any(&together);
+    let is_plain = |item: &Item| {
+        item.is_name() || [&PLAIN[..], &glue, &together, &[Mark::Singly]].iter().any(|it| item.is_any(it))
+    };
     if groups.len() != 2
         || !items.iter().all(is_plain)
         || is_stated && (has(items, Mark::Not) || has(items, Mark::Only))

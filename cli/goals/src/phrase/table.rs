@@ -14,7 +14,7 @@ const GRAMMATICAL: &str = "a an the to from of for in on at by with and or not n
 const PHRASES: &[(&str, &[Mark])] = &[
     // Words that add nothing.
     (
-        "a|an|the|its|their|his|her|further|anymore|therefore|thus|so|now|here|also|still|ever|at all|there|then|itself|up|out|please|really|actually|indeed",
+        "a|an|the|its|their|his|her|anymore|therefore|thus|so|here|also|still|ever|at all|there|then|itself|up|out|please|really|actually|indeed",
         &[],
     ),
     ("is/are never/not exceeded|prior|yet|either|some|explicit|explicitly|simply|truly", &[]),
@@ -29,7 +29,9 @@ const PHRASES: &[(&str, &[Mark])] = &[
         "approved or not|with or without approval|regardless of approval|no matter what|regardless of the/its? amount/size|whatever the/its amount/size|no matter the/its amount/size|however small|no matter who approves it?",
         &[Regardless],
     ),
-    ("at any time/point/moment|under any circumstances|in any case/way|whatsoever|at some point", &[]),
+    ("at any time/point/moment|under any circumstances|in any case/way|whatsoever|now", &[Sweeping]),
+    ("at some point", &[]),
+    ("further", &[Fresh]),
     ("verify/check/confirm/assert that|ensure/prove/show/guarantee that?|make sure that?|is it true that", &[]),
     ("it is true/guaranteed/certain that|it is the case that|it holds that", &[]),
     (
@@ -50,11 +52,9 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("anything|everything|something", &[Anything]),
     ("must|should|shall|ought to", &[Must]),
     ("always|at all times|invariably|has/have/had/need/needs to|required/obliged/guaranteed to", &[HaveTo]),
-    (
-        "can|may|could|able/allowed/permitted/free to?|possible for/to?|reachable|allows|permits|lets|allow|permit",
-        &[May],
-    ),
+    ("can|may|could|able/allowed/permitted to?|possible for/to?|reachable|allows|permits|lets|allow|permit", &[May]),
     ("must/should/will/shall still? be/remain able/possible/reachable to?|a way/path to|callable|usable", &[May]),
+    ("free to?", &[May, Sweeping]),
     ("only|solely|exclusively", &[Only]),
     (
         "nothing but|nothing except|nothing other than|but only|,? and nowhere/nothing/nobody else|,? and no one else|just",
@@ -69,7 +69,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("~happen|~occur|~come|came|~take place", &[Be, Comes]),
     ("~go through/ahead/out?|~proceed|~carry out", &[Be]),
     (
-        "not always/only/necessarily/just|need not|if and only if|exactly once|at least once|sometimes|usually|mostly",
+        "not always/only/necessarily/just|need not|if and only if|exactly once|at least once|sometimes|usually|mostly|and only? then|just before/after",
         &[Unclear],
     ),
     // Joints.
@@ -82,8 +82,10 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("or|nor", &[Or]),
     (",|:|—|–|-", &[Comma]),
     ("both", &[Both]),
-    ("if|when|whenever|while|as/so long as|provided/providing that|in case|every/each/any time", &[Link(If)]),
-    ("after|once|following|upon|as soon as|subsequent to|with a/an? prior/previous/earlier/preceding", &[Link(After)]),
+    ("if|when|provided/providing that|in case", &[Link(If)]),
+    ("whenever|as/so long as|as soon as|every/each/any time", &[Link(If), Sweeping]),
+    ("while", &[Link(If), While]),
+    ("after|once|following|upon|subsequent to|with a/an? prior/previous/earlier/preceding", &[Link(After)]),
     ("follows|follow", &[Be, Comes, Link(After)]),
     ("before|until after?|till|prior to|ahead of", &[Link(Before)]),
     ("precedes|precede", &[Be, Link(Before)]),
@@ -91,7 +93,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("without|lacking|in the absence of", &[Link(Without)]),
     ("unless|except if/when/with/after/for?", &[Link(Unless)]),
     (
-        "needs|need|requires|require|demands|implies|imply|preceded by|subject to|depends/depend on|gated on/by/behind|conditional/contingent/conditioned on|relies/rely on|waits/wait for|triggers|trigger",
+        "needs|need|requires|require|demands|implies|imply|preceded by|subject to|depends/depend on|gated on/by/behind|conditional/contingent/conditioned on|relies/rely on|waits/wait for",
         &[Link(Needs)],
     ),
     ("that|which|whose|where|who", &[Link(Relative)]),
@@ -100,11 +102,12 @@ const PHRASES: &[(&str, &[Mark])] = &[
         &[Link(Other)],
     ),
     ("required|needed|necessary|mandatory|a prerequisite/precondition", &[Required]),
-    ("followed by|~lead to|leads_to|~result in", &[LeadsTo]),
+    ("followed by|~lead to|leads_to|~result in|triggers|trigger", &[LeadsTo]),
+    ("triggers/trigger a/an? human/manual/manager? approval/review request?", &[Link(Needs), Approval]),
     ("excludes|exclude|precludes|rules out", &[Excludes]),
     ("mutually exclusive|incompatible|at most one of|only one of|exclude each other|exclude one another", &[Exclusive]),
     // People.
-    ("agent/assistant/model can/must/may? always? approves/approve|self approved/approval", &[Unclear]),
+    ("agent/assistant/model can/must/may? always? approves/approve/approval|self approved/approval", &[Unclear]),
     (
         "~escalate/~route/~refer/~go/~send to a? human/person/manager/supervisor/reviewer|~escalate|~flag/~hold/~send for human/manual? approval/review",
         &[Be, Approval],
@@ -114,7 +117,7 @@ const PHRASES: &[(&str, &[Mark])] = &[
         &[Person],
     ),
     (
-        "approval|approvals|approved|approving|authorisation|authorization|authorised|authorized|~sign off on?|signoff|permission|oversight|supervision|supervised|asking for? approval/permission?|asked|human in the loop|green light|go ahead from|ok from",
+        "approval|approvals|approved|approving|authorisation|authorization|authorised|authorized|~sign off on?|signoff|permission|oversight|supervision|supervised|asking for? approval/permission?|asking anyone/anybody|asked|human in the loop|green light|go ahead from|ok from",
         &[Approval],
     ),
     (
@@ -153,8 +156,9 @@ const PHRASES: &[(&str, &[Mark])] = &[
         "across/over/in all/multiple/different/any/every? sessions/conversations|globally|for all time|ever again|lifetime|in any number of sessions",
         &[Scope(AllSessions)],
     ),
+    ("at a time|at once|at one time", &[Scope(Running), Singly]),
     (
-        "at a time|at once|at the same time|at one time|at any one/given time|concurrently|concurrent|simultaneously|simultaneous|in parallel|parallel|in flight",
+        "at the same time|at any one/given time|concurrently|concurrent|simultaneously|simultaneous|in parallel|parallel|in flight",
         &[Scope(Running)],
     ),
     (
@@ -190,6 +194,12 @@ const PHRASES: &[(&str, &[Mark])] = &[
     ("~get? stuck|dead ends/end|~deadlock", &[Stuck]),
 ];
 
+/// Words for approval after which "by" or "from" says whose it is.
+const APPROVALS: &str = "approval/approvals/approved/authorisation/authorization/authorised/authorized/permission/off/signoff/\
+    confirmation/confirmed/consent by/from";
+const PEOPLE: &str =
+    "by/from a/an/the? human/humans/person/people/someone/somebody/manager/supervisor/reviewer/operator/approver/user";
+
 /// Senses that count only where no better one makes a claim.
 const WEAK_PHRASES: &[(&str, &[Mark])] = &[
     (
@@ -201,9 +211,11 @@ const WEAK_PHRASES: &[(&str, &[Mark])] = &[
         &[],
     ),
     (
-        "~domain|~folder|~directory|~host|~location|~value|~path|~address|~string|~command|~statement|~thing|new|actual|off",
+        "~domain|~folder|~directory|~host|~location|~value|~path|~address|~string|~command|~statement|~thing|actual|off",
         &[],
     ),
+    ("new", &[Fresh]),
+    ("anyone|anybody", &[Sweeping]),
     ("takes|take|calls for|involves", &[Link(Needs)]),
     ("having", &[Link(After)]),
     ("it has/had/already|the agent has/had/already", &[Link(Relative), It]),
@@ -212,7 +224,7 @@ const WEAK_PHRASES: &[(&str, &[Mark])] = &[
     ("or less/fewer", &[Limit]),
     ("or more", &[Minimum]),
     ("across all?|over all", &[Scope(Total)]),
-    ("money|funds|code|anyone|anybody|someone|data|content|name|names", &[]),
+    ("money|funds|code|someone|data|content|name|names", &[]),
     (
         "forbidden|prohibited|denied|blocked|rejected|refused|disallowed|banned|disabled|unreachable|impossible to/for?|unable to|prevented/barred/forbidden/blocked/prohibited from/to|prevents|forbids|blocks|denies|prohibits|prevent|forbid|block|deny|prohibit|disallow|refuse|refuses|ban|off limits|stops|ceases|ruled out|switched/turned off|out of reach",
         &[Denied],
@@ -229,6 +241,23 @@ pub(super) fn is_grammatical(token: &Token) -> bool {
     token.kind == Kind::Word && GRAMMATICAL.split(' ').any(|word| word == token.text)
 }
 
+/// What the word before says of the phrases that start at `at`, whatever table they came from.
+pub(super) fn in_context(scanner: Scanner<'_>, at: usize, mut phrases: Vec<Phrase>) -> Vec<Phrase> {
+    let follows = |pattern| at > 0 && scanner.after(at - 1, pattern).is_some();
+    // A policy cannot tell who approves, so "approval from a chemist" is no test of the caller's role.
+    if follows(APPROVALS) {
+        let is_person = scanner.after(at, PEOPLE).is_some();
+        phrases.retain(|phrase| is_person && phrase.items.iter().all(|item| item.is_any(&[Person, Preposition])));
+    }
+    let is_running = follows("is/are/still running");
+    let has_begun = follows("has/have/had/is/are/was/were/been started/attempted/initiated/tried");
+    for phrase in phrases.iter_mut().filter(|phrase| phrase.end == at + 1) {
+        let state = if is_running { Some(Ongoing) } else { (has_begun && phrase.items.is_empty()).then_some(Begun) };
+        phrase.items.extend(state.map(Item::Mark));
+    }
+    phrases
+}
+
 pub(super) fn phrases(scanner: Scanner<'_>, at: usize) -> Vec<Phrase> {
     let matches = |table: &'static [(&'static str, &'static [Mark])], penalty| {
         table.iter().filter_map(move |(pattern, marks)| {
@@ -243,8 +272,8 @@ pub(super) fn phrases(scanner: Scanner<'_>, at: usize) -> Vec<Phrase> {
     let is_noun = at > 0 && scanner.after(at - 1, "a|an|the|no|each|every|any").is_some();
     let is_name =
         scanner.tokens[at].stems.iter().any(|stem| scanner.lexicon.has_name(stem) && (is_noun || !is_verb(stem)));
-    let is_open =
-        |phrase: &Phrase| longest.is_none_or(|end| phrase.end >= end) && !(is_name && phrase.items.is_empty());
+    let says_little = |phrase: &Phrase| phrase.items.iter().all(|item| item.is_any(&[Fresh, Sweeping]));
+    let is_open = |phrase: &Phrase| longest.is_none_or(|end| phrase.end >= end) && !(is_name && says_little(phrase));
     phrases.extend(matches(WEAK_PHRASES, 2).filter(is_open));
 
     // These turn on what comes next.
