@@ -153,10 +153,10 @@ impl<'a> Order<'a> {
         let is_as_loose = |&(own, other): &(usize, usize)| {
             theirs.edge(other).at_most.is_none_or(|bound| ours.edge(own).at_most.is_some_and(|it| it <= bound))
         };
-        // A call of an earlier run closes an edge with any guard, even one that always holds.
+        // Any guard, even one that always holds, closes its edge to all offers but that of the latest call.
         let can_be_outdated = |&(own, other): &(usize, usize)| {
             let (own, other) = (ours.edge(own), theirs.edge(other));
-            theirs.names_end() && !other.from.is_empty() && other.guard.is_some() && own.guard.is_none()
+            !other.from.is_empty() && other.guard.is_some() && own.guard.is_none()
         };
         let has_fewer_retries = theirs.retries(their_node) < ours.retries(node);
         let is_stricter = has_fewer_retries || !pairs.iter().all(is_as_loose) || pairs.iter().any(can_be_outdated);

@@ -14,6 +14,9 @@ pub(super) struct Course {
     entered: BTreeSet<u32>,
     /// By choice, oldest first.
     offers: BTreeMap<u32, VecDeque<Offers>>,
+    /// The choices whose latest offer a guarded edge has taken. A guard reads the call behind that offer, and says
+    /// nothing of those behind older ones.
+    answered: BTreeSet<u32>,
     /// How often each bounded edge has been taken.
     uses: BTreeMap<u32, u32>,
     /// The edges that are fanning out, with the depth of their calls.
@@ -71,12 +74,13 @@ impl Course {
 
     /// The depth of a call that takes the offers behind the edge.
     fn offered(&self, machine: &Machine, edge: u32) -> Result<u32, Obstacle> {
-        let mut deepest = 0;
+        let (mut deepest, is_guarded) = (0, machine.workflow.edges[edge as usize].guard.is_some());
         for choice in &machine.needs[edge as usize] {
             let source = machine.choices[*choice as usize].source;
             let running = source.filter(|source| self.is_running(*source));
             let depth = match source {
                 None => (!self.entered.contains(choice)).then_some(0),
+                Some(_) if is_guarded && self.answered.contains(choice) => None,
                 Some(source) => {
                     // What follows a fan-out waits for all of it.
                     let waits = running.is_some() && machine.is_fanned_out(source);
@@ -139,6 +143,9 @@ impl Course {
                 self.stop_spreading(machine, source);
             }
             self.withdraw(choice);
+            if edge.guard.is_some() && self.offers.contains_key(&choice) {
+                self.answered.insert(choice);
+            }
             if edge.on_failure {
                 self.change(source, |step| step.failed = step.failed.saturating_sub(1));
             }
@@ -174,6 +181,7 @@ impl Course {
             (step.running, step.failed) = (step.running - 1, step.failed.saturating_add((!succeeded).into()));
         });
         for choice in machine.choices_of(node, !succeeded) {
+            self.answered.remove(&choice);
             // The calls of a fan-out lead on together, unless each can choose a way of its own.
             let is_shared =
                 succeeded && machine.is_fanned_out(node) && machine.choices[choice as usize].edges.len() == 1;
