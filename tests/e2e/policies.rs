@@ -56,3 +56,8 @@ fn every_pack_has_a_policy_that_tests_it_and_a_page() {
         assert!(repository(&format!("docs/packs/{name}.md")).is_file(), "docs/packs/{name}.md is missing");
     }
 }
+
+#[test]
+fn every_policy_is_formatted() {
+    Scratch::new().run(&["fmt", "--check", repository("policies").to_str().unwrap()]).exits(0);
+}
