@@ -13,6 +13,7 @@ mod differential;
 mod editor;
 mod evidence;
 mod fix;
+mod formats;
 mod goals;
 mod hook;
 mod imports;

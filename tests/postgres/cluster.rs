@@ -98,6 +98,14 @@ impl Cluster {
         self.run(program("psql").args(["-XAtq", "--dbname", url, "--command", sql]))
     }
 
+    /// The database, as statements that [`Self::sql`] can run.
+    #[allow(dead_code, reason = "only one of the test binaries that include this file dumps")]
+    pub fn dump(&self, url: &str) -> String {
+        let dump = self.run(program("pg_dump").args(["--inserts", "--no-owner", "--dbname", url]));
+        let statements = dump.lines().filter(|line| !line.is_empty() && !line.starts_with(['\\', '-']));
+        statements.map(|line| format!("{line}\n")).collect()
+    }
+
     fn url(&self, database: &str) -> String {
         format!("postgres://aura@/{database}?host={}&port={}", self.folder.display(), self.port)
     }
