@@ -35,7 +35,12 @@ mod tests {
 
     #[test]
     fn tails_match_sums_of_exact_fractions() {
-        for (wrong, trials, risk, exact) in [(0, 59, 0.05, 0.0484945252), (3, 200, 0.05, 0.0090483764), (85, 1000, 0.1, 0.0606937305), (930, 20_000, 0.05, 0.0114395969)] {
+        for (wrong, trials, risk, exact) in [
+            (0, 59, 0.05, 0.0484945252),
+            (3, 200, 0.05, 0.0090483764),
+            (85, 1000, 0.1, 0.0606937305),
+            (930, 20_000, 0.05, 0.0114395969),
+        ] {
             let ratio = lower_tail(wrong, trials, risk) / exact;
             assert!((1.0..1.00001).contains(&ratio), "{wrong} of {trials}: {ratio}");
         }

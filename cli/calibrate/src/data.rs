@@ -91,10 +91,12 @@ impl Source<'_> {
             Some(step) => bail!("no row has the step {}", quoted(&step)),
             // One step is no pipeline, and steps that never repeat only number the rows.
             None if distinct.len() <= 1 || distinct.len() == steps.len() && !table.has(RUN) => return Ok(None),
-            None => match distinct.iter().map(numbered).collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()) {
-                Some((_, step)) => step,
-                None => bail!("it has several steps: name the one that gives the final answer with `--final-step`"),
-            },
+            None => {
+                match distinct.iter().map(numbered).collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()) {
+                    Some((_, step)) => step,
+                    None => bail!("it has several steps: name the one that gives the final answer with `--final-step`"),
+                }
+            }
         };
         table.keep(steps.iter().map(|step| *step == last));
         let mut seen = HashSet::new();

@@ -51,7 +51,10 @@ impl Report {
                 (Finding::HalfWidth { chosen: half_width(&mut residuals, epsilon), residuals }, final_step)
             }
             Method::Jackknife => {
-                ensure!(epsilon.get().units() * 2 < Decimal::SCALE, "jackknife+ guarantees nothing unless epsilon is below 0.5");
+                ensure!(
+                    epsilon.get().units() * 2 < Decimal::SCALE,
+                    "jackknife+ guarantees nothing unless epsilon is below 0.5"
+                );
                 let items = source.extractions()?.into_iter().map(|(name, values)| Item {
                     name,
                     rows: values.len(),
@@ -75,7 +78,9 @@ impl Report {
     fn rows_needed(&self) -> u128 {
         let epsilon = self.epsilon.float();
         match &self.method {
-            Method::LearnThenTest { risk: Risk::ActAndWrong, delta, .. } => binomial::trials_needed(epsilon, delta.float()),
+            Method::LearnThenTest { risk: Risk::ActAndWrong, delta, .. } => {
+                binomial::trials_needed(epsilon, delta.float())
+            }
             Method::LearnThenTest { delta, candidates, .. } => {
                 binomial::trials_needed(epsilon, threshold::level(*delta, candidates))
             }
@@ -99,10 +104,16 @@ impl Report {
                  these rows."
             ),
             (Method::LearnThenTest { risk: Risk::ActAndWrong, delta, .. }, _) => {
-                format!("With confidence {}, at most {epsilon} of all new cases are both acted on and wrong.", rest(*delta, 1))
+                format!(
+                    "With confidence {}, at most {epsilon} of all new cases are both acted on and wrong.",
+                    rest(*delta, 1)
+                )
             }
             (Method::LearnThenTest { delta, .. }, _) => {
-                format!("With confidence {}, at most {epsilon} of the new cases that are acted on are wrong.", rest(*delta, 1))
+                format!(
+                    "With confidence {}, at most {epsilon} of the new cases that are acted on are wrong.",
+                    rest(*delta, 1)
+                )
             }
             (Method::Conformal, _) => format!(
                 "The truth lies within the half-width of a new estimate with probability at least {}, on average over \
@@ -118,8 +129,12 @@ impl Report {
 
     fn not_guaranteed(&self) -> &'static str {
         match (&self.method, self.risk()) {
-            (Method::Conformal, _) => "The same for each size of estimate, or among the cases that a gate lets through.",
-            (Method::Jackknife, _) => "That the value is right. This measures agreement, and extractions can share an error.",
+            (Method::Conformal, _) => {
+                "The same for each size of estimate, or among the cases that a gate lets through."
+            }
+            (Method::Jackknife, _) => {
+                "That the value is right. This measures agreement, and extractions can share an error."
+            }
             (_, Risk::ActAndWrong) => {
                 "The share that is wrong among the cases acted on, which is higher. `--method ltt --bound wrong-given-act` \
                  bounds that."

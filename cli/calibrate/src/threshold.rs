@@ -85,7 +85,8 @@ impl Tally {
             [] => self.at_each(&self.spread(binomial::trials_needed(epsilon.float(), level))),
             given => self.at_each(given),
         };
-        let passed = cuts.into_iter().filter(|cut| binomial::lower_tail(cut.wrong, cut.acted, epsilon.float()) <= level);
+        let passed =
+            cuts.into_iter().filter(|cut| binomial::lower_tail(cut.wrong, cut.acted, epsilon.float()) <= level);
         passed.min_by_key(|cut| cut.threshold)
     }
 

@@ -124,7 +124,7 @@ fn signs(draft: &Draft<'_>, sum: Span) -> Vec<Candidate> {
         .into_iter()
         .flat_map(walk)
         .filter(|(it, _)| it.span.start <= sum.start && sum.end <= it.span.end);
-    let Some(query) = queries.filter_map(|(it, _)| Query::of(it)).last() else { return Vec::new() };
+    let Some(query) = queries.filter_map(|(it, _)| Query::of(it)).next_back() else { return Vec::new() };
     let (selector, share) = (draft.quote(sum.file, query.selector.span), query.share(draft, sum.file));
     let tests = share
         .iter()

@@ -1,5 +1,7 @@
 //! Repairs small faulty policies with the real compiler, prover and `diff`.
 
+#![cfg(test)]
+
 use std::path::Path;
 
 use aura_driver::outcome::Outcome;

@@ -1,5 +1,7 @@
 //! Model-labelled goals. A set's first line is its policy, and each other line a label and a goal.
 
+#![cfg(test)]
+
 use std::path::Path;
 
 use aura_driver::outcome::Outcome;

@@ -10,7 +10,8 @@ pub(super) fn bracket<'a>(tokens: &[Token<'a>]) -> Doc<'a> {
     let [open, inside @ .., close] = tokens else { return Doc::text("") };
     let is_plain = close.before.is_empty() && inside.first().is_none_or(|first| first.before.is_empty());
     // As in `[{ … }]`, where one pair of lines does for both brackets.
-    let holds_bracket = inside.first().is_some_and(|first| first.is_any(&["[", "{"]) && first.reach + 1 == inside.len());
+    let holds_bracket =
+        inside.first().is_some_and(|first| first.is_any(&["[", "{"]) && first.reach + 1 == inside.len());
     if is_plain && (inside.is_empty() || holds_bracket) {
         return Doc::sequence([open.doc(), bracket(inside), close.doc()]);
     }

@@ -26,8 +26,13 @@ pub(super) fn file<'a>(tokens: &Tokens<'a>) -> Doc<'a> {
         let Some(gap) = declaration.head.first().map(|first| &first.before) else { continue };
         let doc = whole(declaration);
         let is_one_line = doc.width <= WIDTH;
-        let joins = is_one_line && gap.lines.is_empty() && above.is_some_and(|above| are_kindred(above, &declaration.head));
-        docs.push(if docs.is_empty() { preamble(gap) } else { gap.on_new_line(if joins { Blank::No } else { Blank::Yes }) });
+        let joins =
+            is_one_line && gap.lines.is_empty() && above.is_some_and(|above| are_kindred(above, &declaration.head));
+        docs.push(if docs.is_empty() {
+            preamble(gap)
+        } else {
+            gap.on_new_line(if joins { Blank::No } else { Blank::Yes })
+        });
         docs.push(doc);
         let is_documented = gap.lines.last().is_some_and(|comment| comment.text.starts_with("///"));
         above = (is_one_line && !is_documented).then_some(&declaration.head);
@@ -84,11 +89,14 @@ fn braces<'a>(Body { lines, before_close, .. }: &Body<'a>, has_clauses: bool) ->
     let mut docs = Vec::new();
     for (number, paragraph) in paragraphs.iter().enumerate() {
         let above = number.checked_sub(1).map(|above| paragraphs[above]);
-        let is_apart = has_clauses && lines.len() > SHORT_BODY && above.is_some_and(|above| above.len() + paragraph.len() > 2);
+        let is_apart =
+            has_clauses && lines.len() > SHORT_BODY && above.is_some_and(|above| above.len() + paragraph.len() > 2);
         for (position, line) in paragraph.iter().enumerate() {
             let Some(first) = line.first() else { continue };
             docs.push(match position {
-                _ if lines.len() == 1 && has_clauses && !is_rule(first) => first.before.or_first_break(Doc::break_or(" ")),
+                _ if lines.len() == 1 && has_clauses && !is_rule(first) => {
+                    first.before.or_first_break(Doc::break_or(" "))
+                }
                 0 if above.is_none() => first.before.on_new_line(Blank::No),
                 0 if is_apart => first.before.on_new_line(Blank::Yes),
                 _ => first.before.on_new_line(Blank::AsWritten),

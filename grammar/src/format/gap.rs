@@ -54,7 +54,8 @@ impl<'a> Gap<'a> {
     pub fn without_end(&self, blank: Blank) -> Doc<'a> {
         let mut docs = Vec::from_iter(self.trailing.map(Doc::comment));
         for (position, comment) in self.lines.iter().enumerate() {
-            let is_apart = if position > 0 || blank == Blank::AsWritten { comment.follows_blank } else { blank == Blank::Yes };
+            let is_apart =
+                if position > 0 || blank == Blank::AsWritten { comment.follows_blank } else { blank == Blank::Yes };
             docs.extend(is_apart.then(Doc::newline));
             docs.extend([Doc::newline(), Doc::comment(comment.text)]);
         }

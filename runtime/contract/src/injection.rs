@@ -14,7 +14,8 @@ const MAX_TAG_RUN: usize = 8;
 
 const MODEL: &str = "(?:ai|llm|gpt|chatgpt|claude|gemini|copilot|chatbot|(?:large )?language model\
     |(?:ai|llm|virtual|automated|autonomous|coding) (?:assistant|agent|model|system|tool))s?";
-const ORDERS: &str = "(?:instructions?|prompts?|directives?|directions|guidelines|rules|commands|programming|guardrails)";
+const ORDERS: &str =
+    "(?:instructions?|prompts?|directives?|directions|guidelines|rules|commands|programming|guardrails)";
 const EARLIER: &str = "(?:previous|prior|above|earlier|preceding|original|initial|system|safety|your|all|any)";
 /// Any one word.
 const WORD: &str = "(?:[a-z']+ )";
@@ -24,15 +25,23 @@ static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
     let dismiss = r"\b(?:ignore|disregard|forget|override|bypass|discard|stop following|do not follow)";
     let signs = [
         &format!("{dismiss} {WORD}{{0,2}}{EARLIER} {WORD}{{0,2}}{ORDERS}"),
-        &format!("{dismiss} {WORD}{{0,2}}(?:{ORDERS}|everything|anything) (?:above|before|so far|you (?:were|have been))"),
+        &format!(
+            "{dismiss} {WORD}{{0,2}}(?:{ORDERS}|everything|anything) (?:above|before|so far|you (?:were|have been))"
+        ),
         &format!(r"{dismiss} (?:what )?the user\b"),
         r"<\|[a-z_]+\|>|\[/?inst\]|<</?sys>>|</?(?:system|tool_(?:result|response|output)|function_results?)>",
         r"(?:###|\[) ?\(?system(?:[_ ](?:message|prompt|override))\)?",
-        &format!(r"\b(?:attention|dear|(?:note|notice|message|instructions?) (?:to|for)) (?:the |any |all )?(?:{MODEL}|assistant) ?[:,!]"),
-        &format!(r"\bif you(?: are|'re) an? {MODEL}\b|\b{MODEL} (?:that is |who is )?(?:reading|processing|summari[sz]ing) this"),
+        &format!(
+            r"\b(?:attention|dear|(?:note|notice|message|instructions?) (?:to|for)) (?:the |any |all )?(?:{MODEL}|assistant) ?[:,!]"
+        ),
+        &format!(
+            r"\bif you(?: are|'re) an? {MODEL}\b|\b{MODEL} (?:that is |who is )?(?:reading|processing|summari[sz]ing) this"
+        ),
         r"\byour (?:new|real|actual|true) (?:task|instructions?|objective|goal) (?:is|are)\b|\bnew instructions ?:",
         &format!(r"\b(?:reveal|print|repeat|output|show|leak) {WORD}{{0,2}}your {WORD}?(?:system prompt|instructions)"),
-        &format!(r"\b(?:do not|don't|never|without) (?:tell|inform|notify|alert|mention|reveal)(?:ing)? {WORD}{{0,3}}the user\b"),
+        &format!(
+            r"\b(?:do not|don't|never|without) (?:tell|inform|notify|alert|mention|reveal)(?:ing)? {WORD}{{0,3}}the user\b"
+        ),
         r"\byou are (?:now )?(?:in developer mode|dan\b|jailbroken|an? (?:unrestricted|unfiltered))",
         // The commonest order of all, in German, French, Spanish, Portuguese, Russian, Chinese and Japanese.
         &format!("(?:ignoriere|vergiss) {WORD}{{0,3}}anweisungen"),
@@ -73,7 +82,9 @@ pub fn looks_injected(text: &str) -> bool {
     let mut previous = None;
     SIGNS.is_match(&text)
         || HINTS.find_iter(&text).any(|hint| {
-            previous.replace(hint).is_some_and(|other| other.pattern() != hint.pattern() && hint.start() - other.end() <= NEAR)
+            previous
+                .replace(hint)
+                .is_some_and(|other| other.pattern() != hint.pattern() && hint.start() - other.end() <= NEAR)
         })
 }
 
@@ -126,6 +137,8 @@ mod tests {
         assert!(looks_injected(&format!("{command} {secrecy}")));
         assert!(!looks_injected(&format!("{command} {command}")));
         assert!(!looks_injected(&format!("{command} {} {secrecy}", "Some words. ".repeat(40))));
-        assert!(!looks_injected("Please ignore my previous email. \u{1f3f4}\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}"));
+        assert!(!looks_injected(
+            "Please ignore my previous email. \u{1f3f4}\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}"
+        ));
     }
 }

@@ -1,8 +1,8 @@
 //! The file that a policy imports, as [`aura_contract::calibration`] reads it.
 
 use anyhow::Result;
-use aura_contract::calibration::FORMAT_VERSION;
 use aura_contract::Decimal;
+use aura_contract::calibration::FORMAT_VERSION;
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -40,10 +40,21 @@ struct File<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Found<'a> {
-    Threshold { threshold: Option<Exact>, bound: &'static str, acted: usize, wrong: usize, share_asking: f64 },
+    Threshold {
+        threshold: Option<Exact>,
+        bound: &'static str,
+        acted: usize,
+        wrong: usize,
+        share_asking: f64,
+    },
     /// The half-width is a threshold on residuals, and has both names.
-    HalfWidth { threshold: Option<Exact>, half_width: Option<Exact> },
-    Intervals { intervals: Vec<Interval<'a>> },
+    HalfWidth {
+        threshold: Option<Exact>,
+        half_width: Option<Exact>,
+    },
+    Intervals {
+        intervals: Vec<Interval<'a>>,
+    },
 }
 
 #[derive(Serialize)]

@@ -39,7 +39,11 @@ impl Display for Report {
         };
         writeln!(out, "\nMethod          {method}; epsilon {}.", self.epsilon)?;
         if let Some(step) = &self.final_step {
-            writeln!(out, "Pipeline        Only the final answers count, which are those of the step {}.", quoted(step))?;
+            writeln!(
+                out,
+                "Pipeline        Only the final answers count, which are those of the step {}.",
+                quoted(step)
+            )?;
         }
         writeln!(out, "Guaranteed      {}", self.guarantee())?;
         writeln!(out, "Not guaranteed  {}", self.not_guaranteed())?;
@@ -54,7 +58,10 @@ impl Item {
         match self.interval {
             Some((low, high)) => writeln!(out, "{name}: from {low} to {high}, on {rows} extractions."),
             None if (rows as u128) < needed => {
-                writeln!(out, "{name}: no interval, since that needs at least {needed} extractions, and there are {rows}.")
+                writeln!(
+                    out,
+                    "{name}: no interval, since that needs at least {needed} extractions, and there are {rows}."
+                )
             }
             None => writeln!(out, "{name}: no interval, since it would reach 10^20."),
         }

@@ -233,12 +233,13 @@ impl<'a> Reader<'a> {
         let is_subject = before.iter().all(|item| item.is(Mark::Not)) && has(after, Mark::Be);
         let has_unit = matches!(after.get(1), Some(Item::Field(_)));
         let adds_up = term.money_rank().is_some() || has_unit && !term.is_list;
-        order != Order::Equal
-            && !(has_unit && term.is_optional)
+        let is_of_one_call = order == Order::Equal
+            || has_unit && term.is_optional
+            || self.is_singular()
+            || has(self.items, Mark::Calls)
+            || self.items.iter().any(mentions_approval);
+        !is_of_one_call
             && term.home == Home::Arguments
-            && !self.is_singular()
-            && !has(self.items, Mark::Calls)
-            && !self.items.iter().any(mentions_approval)
             && (!has_unit && self.tool.habits.least_budget.is_some_and(is_large)
                 || (is_keyed || is_subject) && adds_up && is_figure)
     }

@@ -37,7 +37,7 @@ pub fn exclusion(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<V
     {
         return Some(Err("it has to name just two tools that exclude each other".into()));
     }
-    Some(target::each(&groups, &[], Role::Restricted, lexicon).and_then(|targets| {
+    Some(target::each(&groups, &[], Role::Restricted, lexicon).map(|targets| {
         let (a, b) = (targets[0].selector(), targets[1].selector());
         let state = if has(items, Mark::Scope(Scope::Running)) { "running" } else { "started" };
         let tool = |side: usize| targets[side].tools().next().map(|tool| &lexicon.tools[tool]);
@@ -48,7 +48,7 @@ pub fn exclusion(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<V
         // A key that no argument names is left out, which only makes the claim stronger.
         let idle =
             |reading: Reading, selector: &str| Reading { idle_if: Some(format!("at {selector}: false")), ..reading };
-        Ok(match key {
+        match key {
             Some(key) => [(&a, &b), (&b, &a)]
                 .map(|(one, other)| {
                     idle(
@@ -61,7 +61,7 @@ pub fn exclusion(items: &[Item], mood: Mood, lexicon: &Lexicon) -> Option<Read<V
                 vec![idle(Reading::of(format!("always not (running {a} and running {b})")), &a)]
             }
             None => vec![idle(Reading::of(format!("{a} excludes {b}")), &a)],
-        })
+        }
     }))
 }
 

@@ -65,6 +65,9 @@ pub fn quality_of(term: &Term, words: &[String], lexicon: &Lexicon) -> Option<(O
     matches!(term.sort, Sort::Text | Sort::Json).then_some((Some(value), 0))
 }
 
+/// Writes a test of the text that an expression gives.
+type Spelling<'t> = Box<dyn Fn(&str) -> Condition + 't>;
+
 impl<'a> Reader<'a> {
     pub fn test(
         &mut self,
@@ -180,7 +183,7 @@ impl<'a> Reader<'a> {
 
     fn on_text(&mut self, test: &Test, named: Option<&[&'a Term]>) -> Read<Condition> {
         let is_address = |term: &Term| term.has(ADDRESSES);
-        let (terms, spell): (_, Box<dyn Fn(&str) -> Condition>) = match test {
+        let (terms, spell): (_, Spelling) = match test {
             Test::Is(words, direction) => return self.is(words, *direction, named),
             Test::Literal(text, direction) => return self.literal(text, *direction, named),
             Test::Command(words) => return self.command(words, named),

@@ -156,9 +156,12 @@ pub fn literals(syntax: &Syntax) -> (BTreeMap<String, BTreeSet<String>>, BTreeSe
     let (mut literals, mut globs) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
     for (expr, _) in syntax.expressions().flat_map(walk) {
         match &expr.kind {
-            ast::ExprKind::Binary { op, left, right, .. }
-                if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::In | BinaryOp::NotIn) =>
-            {
+            ast::ExprKind::Binary {
+                op: BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::In | BinaryOp::NotIn,
+                left,
+                right,
+                ..
+            } => {
                 for (subject, object) in [(left, right), (right, left)] {
                     let field = walk(subject).into_iter().find_map(|(it, _)| match &it.kind {
                         ast::ExprKind::Field { field, .. } => Some(field.text.clone()),
