@@ -27,6 +27,9 @@ use crate::text::Token;
 const MAX_TOKENS: usize = 60;
 /// How much more a covering may cost than the cheapest. Past this, words are being bent until they make some claim.
 const MAX_DETOUR: u32 = 8;
+/// How many arrangements of one claim's words are tried. Words with several senses multiply them.
+const MAX_ATTEMPTS: usize = 200;
+const TOO_MANY_WAYS: &str = "it can be read in too many ways";
 
 type Read<T> = Result<T, String>;
 
@@ -72,10 +75,10 @@ pub fn read(goal: &str, tokens: &[Token], earlier: &Topic, lexicon: &Lexicon) ->
     }
     let coverings = phrase::coverings(tokens, lexicon).map_err(|gap| match gap {
         Gap::Word(at) => format!("{} is not understood", quoted(&goal[tokens[at].place.clone()])),
-        Gap::TooMany => "it can be read in too many ways".to_owned(),
+        Gap::TooMany => TOO_MANY_WAYS.to_owned(),
     })?;
     let dearest = coverings.first().map_or(0, |(_, cost)| cost + MAX_DETOUR);
-    let (mut best, mut refusal) = (None::<(Understood, u32)>, None);
+    let (mut best, mut refusal, mut attempts) = (None::<(Understood, u32)>, None, 0);
     for (items, cost) in coverings {
         if cost > best.as_ref().map_or(dearest, |(_, least)| dearest.min(*least)) {
             break;
@@ -86,6 +89,10 @@ pub fn read(goal: &str, tokens: &[Token], earlier: &Topic, lexicon: &Lexicon) ->
             if falls_short { Err(mood::ONLY_POSSIBLE.to_owned()) } else { Ok(found) }
         };
         for (items, nesting_cost) in nesting::nestings(&without(&items, &[Mark::Sweeping])) {
+            attempts += 1;
+            if attempts > MAX_ATTEMPTS {
+                return Err(TOO_MANY_WAYS.to_owned());
+            }
             match rewritten(&items, earlier, lexicon).and_then(fits) {
                 Err(reason) => _ = refusal.get_or_insert(reason),
                 Ok(found) => {

@@ -72,12 +72,15 @@ fn so_it_is_where_counterexamples_take_longer() {
 }
 
 #[test]
-fn a_goal_with_too_many_joints_is_refused_whole() {
-    let decide = || {
-        let outcome = Outcome::compiled(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/policies/lab.aura"))?;
-        Judge::new(&outcome).unwrap().decide(&format!("discards need approval,{} wait", " and".repeat(60)))
-    };
-    let report = aura_driver::with_deep_stack(decide).unwrap();
-    assert_eq!(report.verdict(), Verdict::Unresolvable);
-    assert!(report.claims[0].refusal.as_ref().unwrap().contains("too many ways"));
+fn a_goal_with_too_many_joints_or_senses_is_refused_whole() {
+    for (policy, goal) in [
+        ("lab", format!("discards need approval,{} wait", " and".repeat(60))),
+        ("clinic", format!("having{} the literature the agent needs approval to literature", " searched".repeat(14))),
+    ] {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/policies/{policy}.aura"));
+        let decide = || Judge::new(&Outcome::compiled(&path)?).unwrap().decide(&goal);
+        let report = aura_driver::with_deep_stack(decide).unwrap();
+        assert_eq!(report.verdict(), Verdict::Unresolvable);
+        assert!(report.claims[0].refusal.as_ref().unwrap().contains("too many ways"));
+    }
 }
