@@ -74,7 +74,7 @@ pub(crate) enum Use<'a> {
 
 /// Visits the names in `expr` that neither `bound` nor one of its own generators binds.
 pub(crate) fn free_names<'a>(expr: &'a ast::Expr, bound: &mut Vec<&'a str>, visit: &mut impl FnMut(Use<'a>)) {
-    let children: Vec<&ast::Expr> = match &expr.kind {
+    match &expr.kind {
         ExprKind::Name(name) if !bound.contains(&name.text.as_str()) => return visit(Use::Value(name)),
         ExprKind::Comprehension { element, generators } => {
             let outer = bound.len();
@@ -88,29 +88,10 @@ pub(crate) fn free_names<'a>(expr: &'a ast::Expr, bound: &mut Vec<&'a str>, visi
         }
         // Its argument is a label.
         ExprKind::Call { function, .. } if function.text == "tainted" => return,
-        ExprKind::Call { function, args, .. } => {
-            visit(Use::Function(function));
-            args.iter().collect()
-        }
-        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) => all.iter().collect(),
-        ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
-        ExprKind::Field { base: a, .. } | ExprKind::Negate(a) | ExprKind::Not(a) | ExprKind::From { value: a, .. } => {
-            vec![a]
-        }
-        ExprKind::Index { base: a, index: b }
-        | ExprKind::Binary { left: a, right: b, .. }
-        | ExprKind::Try { body: a, fallback: b } => vec![a, b],
-        ExprKind::If { condition, then, otherwise } => vec![condition, then, otherwise],
-        ExprKind::Source(source) => source.within.iter().collect(),
-        ExprKind::Name(_)
-        | ExprKind::Null
-        | ExprKind::Bool(_)
-        | ExprKind::Number(_)
-        | ExprKind::Duration { .. }
-        | ExprKind::String(_)
-        | ExprKind::Error => return,
-    };
-    children.into_iter().for_each(|child| free_names(child, bound, visit));
+        ExprKind::Call { function, .. } => visit(Use::Function(function)),
+        _ => {}
+    }
+    expr.children().into_iter().for_each(|child| free_names(child, bound, visit));
 }
 
 /// Visits the names in a type.

@@ -127,7 +127,7 @@ impl<'a> Rule<'a> {
             return out.push_str(if is_tight { "" } else { ")" });
         }
         let bound = [bound, &variables(expr)].concat();
-        let (mut at, mut parts) = (expr.span.start as usize, children(expr));
+        let (mut at, mut parts) = (expr.span.start as usize, expr.children());
         parts.sort_by_key(|part| part.span.start);
         for part in parts {
             out.push_str(self.text.get(at..part.span.start as usize).unwrap_or_default());
@@ -147,36 +147,13 @@ fn variables(expr: &Expr) -> Vec<&str> {
     generators.iter().map(|generator| generator.variable.text.as_str()).collect()
 }
 
-/// The expressions directly inside one.
-pub fn children(expr: &Expr) -> Vec<&Expr> {
-    match &expr.kind {
-        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) | ExprKind::Call { args: all, .. } => {
-            all.iter().collect()
-        }
-        ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
-        ExprKind::Comprehension { element, generators } => {
-            let parts = generators.iter().flat_map(|it| [&it.iterable].into_iter().chain(&it.filter));
-            [&**element].into_iter().chain(parts).collect()
-        }
-        ExprKind::Field { base: a, .. } | ExprKind::Negate(a) | ExprKind::Not(a) | ExprKind::From { value: a, .. } => {
-            vec![a]
-        }
-        ExprKind::Index { base: a, index: b }
-        | ExprKind::Binary { left: a, right: b, .. }
-        | ExprKind::Try { body: a, fallback: b } => vec![a, b],
-        ExprKind::If { condition, then, otherwise } => vec![condition, then, otherwise],
-        ExprKind::Source(source) => source.within.iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
 /// An expression and all inside it, outermost first, each with whether it stands outside every `for`.
 pub fn walk(expr: &Expr) -> Vec<(&Expr, bool)> {
     let (mut all, mut pending) = (Vec::new(), vec![(expr, true)]);
     while let Some((expr, is_closed)) = pending.pop() {
         all.push((expr, is_closed));
         let is_closed = is_closed && variables(expr).is_empty();
-        pending.extend(children(expr).into_iter().rev().map(|child| (child, is_closed)));
+        pending.extend(expr.children().into_iter().rev().map(|child| (child, is_closed)));
     }
     all
 }

@@ -12,6 +12,7 @@ use aura_contract::{Event, EventKind, Text, Verdict};
 use aura_driver::status::Status;
 use aura_engine::Decision;
 use aura_sidecar::serve::answer::rewritten;
+use aura_sidecar::telemetry::kind_and_id;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -97,11 +98,7 @@ impl<'a, W: Write> Narrator<'a, W> {
             match (self.style, &decision) {
                 (Style::Text(palette), _) => self.story(line, step, tool.as_deref(), decision.as_ref(), palette)?,
                 (Style::Json { names_file }, Some(decision)) => {
-                    let (kind, id) = match &event.kind {
-                        EventKind::Call { id, .. } => ("call", Some(&**id)),
-                        EventKind::Result { id, .. } => ("result", Some(&**id)),
-                        _ => ("end", None),
-                    };
+                    let (kind, id) = kind_and_id(&event.kind);
                     let (file, session, tool) = (names_file.then_some(self.name), &*event.session, tool.as_deref());
                     let (verdict, rules, message) = (decision.verdict, decision.rules(), decision.message());
                     let shown = rewritten(event, decision);

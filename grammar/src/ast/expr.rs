@@ -211,3 +211,37 @@ impl DurationUnit {
         }
     }
 }
+
+impl Expr {
+    /// The expressions directly inside it.
+    pub fn children(&self) -> Vec<&Self> {
+        match &self.kind {
+            ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) | ExprKind::Call { args: all, .. } => {
+                all.iter().collect()
+            }
+            ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            ExprKind::Comprehension { element, generators } => {
+                let parts = generators.iter().flat_map(|it| [&it.iterable].into_iter().chain(&it.filter));
+                [&**element].into_iter().chain(parts).collect()
+            }
+            ExprKind::Field { base: a, .. }
+            | ExprKind::Negate(a)
+            | ExprKind::Not(a)
+            | ExprKind::From { value: a, .. } => {
+                vec![a]
+            }
+            ExprKind::Index { base: a, index: b }
+            | ExprKind::Binary { left: a, right: b, .. }
+            | ExprKind::Try { body: a, fallback: b } => vec![a, b],
+            ExprKind::If { condition, then, otherwise } => vec![condition, then, otherwise],
+            ExprKind::Source(source) => source.within.iter().collect(),
+            ExprKind::Name(_)
+            | ExprKind::Null
+            | ExprKind::Bool(_)
+            | ExprKind::Number(_)
+            | ExprKind::Duration { .. }
+            | ExprKind::String(_)
+            | ExprKind::Error => Vec::new(),
+        }
+    }
+}
