@@ -111,13 +111,13 @@ fn a_newer_format_is_refused_by_its_number() {
     refuses(&["check", "shop.aura"], 1);
 }
 
+/// `AURA_KEEP_FORMATS=FOLDER` keeps the files in that new folder, for a new version.
 #[test]
-#[ignore = "writes the files of a new version, once"]
-fn write_the_current_version() {
+fn what_this_release_writes_opens_whole() {
     let folder = repository(CURRENT);
-    assert!(!folder.join("store.db").exists(), "a version's files are never written again");
     let scratch = Scratch::new();
-    for name in ["shop.aura", "before.jsonl"] {
+    const SOURCES: [&str; 3] = ["shop.aura", "before.jsonl", "after.jsonl"];
+    for name in SOURCES {
         scratch.write(name, fs::read(folder.join(name)).unwrap());
     }
     let rows: String = (1..=100).map(|row| format!("0.{row:03},{}\n", row > 20)).collect();
@@ -133,7 +133,11 @@ fn write_the_current_version() {
     scratch.write("store.sql", cluster.dump(&url));
     let live = rusqlite::Connection::open(scratch.path("live.db")).unwrap();
     live.execute("VACUUM INTO ?1", [scratch.path("store.db").to_str()]).unwrap();
-    for name in ["gate.calibration.json", "team.key", "team.pub", "shop.wasm", "store.db", "store.sql"] {
-        fs::write(folder.join(name), scratch.read(name)).unwrap();
+    if let Some(kept) = std::env::var_os("AURA_KEEP_FORMATS").map(std::path::PathBuf::from) {
+        fs::create_dir(&kept).unwrap();
+        let written = ["gate.calibration.json", "team.key", "team.pub", "shop.wasm", "store.db", "store.sql"];
+        SOURCES.into_iter().chain(written).for_each(|name| fs::write(kept.join(name), scratch.read(name)).unwrap());
     }
+    assert_whole(&scratch, "shop.wasm", scratch.path("store.db").to_str().unwrap());
+    assert_whole(&scratch, "shop.wasm", &url);
 }

@@ -66,7 +66,6 @@ fn true_goals_are_proved_and_false_ones_are_not() {
 }
 
 #[test]
-#[ignore = "takes over a minute in a debug build"]
 fn so_it_is_where_counterexamples_take_longer() {
     assert_set("slow", 4);
 }
