@@ -1,12 +1,12 @@
 //! Reading inputs and writing outputs.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
-/// Far above any policy, tool list or contract, and low enough that a device without an end is refused quickly.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+pub use aura_contract::input::{read, read_text, text};
+
 /// The extensions of files that people write, or that cannot be made again.
 const SOURCES: [&str; 6] = ["aura", "json", "jsonl", "toml", "key", "pub"];
 
@@ -15,25 +15,8 @@ pub struct Folder<'a>(pub &'a Path);
 
 impl aura_compiler::Files for Folder<'_> {
     fn read(&self, name: &str) -> io::Result<String> {
-        text(read(&self.0.join(name))?)
+        read_text(&self.0.join(name))
     }
-}
-
-/// A file's bytes.
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)));
-    }
-    Ok(bytes)
-}
-
-/// A file's bytes as text.
-pub fn text(bytes: Vec<u8>) -> io::Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8: save the file in that encoding"))
-    })
 }
 
 /// Whether a file's name ends in this extension, in any letter case.

@@ -7,6 +7,7 @@ pub mod calibration;
 pub mod decimal;
 pub mod event;
 pub mod injection;
+pub mod input;
 pub mod jackknife;
 pub mod json;
 pub mod limits;
