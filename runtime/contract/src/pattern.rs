@@ -2,9 +2,11 @@
 //! and `\b`, so that a rule about digits is not passed by those of another script.
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use regex_automata::meta::Regex;
+use regex_automata::meta::{Config, Regex};
+use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
 use regex_syntax::hir::{self, Dot, Hir, Look};
 use serde::{Deserialize, Serialize};
@@ -12,14 +14,25 @@ use serde::{Deserialize, Serialize};
 use crate::builtin::EvalError;
 use crate::limits::{MAX_PATTERN_AUTOMATON_BYTES, MAX_PATTERN_BYTES, MAX_PATTERN_DEPTH};
 
+/// Bytes that a pattern reads before a fast automaton is built for it. That takes about twice as long to build as a plain
+/// one, which a hook's process would never earn back.
+const BYTES_BEFORE_FAST: usize = 2 << 10;
+
 /// A regular expression that is known to be valid.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pattern {
     source: String,
     whole: bool,
-    /// `None` only for a pattern that was deserialised from a damaged contract.
     #[serde(skip)]
-    regex: Arc<OnceLock<Option<Regex>>>,
+    automata: Arc<Automata>,
+}
+
+/// Each is `None` only for a pattern that was deserialised from a damaged contract.
+#[derive(Default)]
+struct Automata {
+    plain: OnceLock<Option<Regex>>,
+    fast: OnceLock<Option<Regex>>,
+    bytes_read: AtomicUsize,
 }
 
 /// Why a text is no [`Pattern`].
@@ -50,8 +63,8 @@ impl Pattern {
     }
 
     fn new(source: &str, whole: bool) -> Result<Self, PatternError> {
-        let regex = compile(source, whole)?;
-        Ok(Self { source: source.to_owned(), whole, regex: Arc::new(OnceLock::from(Some(regex))) })
+        let fast = OnceLock::from(Some(compile(source, whole, Config::new())?));
+        Ok(Self { source: source.to_owned(), whole, automata: Arc::new(Automata { fast, ..Automata::default() }) })
     }
 
     /// Its text, as written.
@@ -59,10 +72,24 @@ impl Pattern {
         &self.source
     }
 
+    /// The bytes that its automaton takes. It is 0 for a deserialised pattern that has read little.
+    pub fn automaton_bytes(&self) -> usize {
+        self.automata.fast.get().and_then(Option::as_ref).map_or(0, Regex::memory_usage)
+    }
+
     /// Whether `text` matches.
     pub fn is_match(&self, text: &str) -> Result<bool, EvalError> {
-        let regex = self.regex.get_or_init(|| compile(&self.source, self.whole).ok());
+        let regex = self.automata.fast.get().unwrap_or_else(|| self.early_automaton(text));
         regex.as_ref().map(|regex| regex.is_match(text)).ok_or(EvalError)
+    }
+
+    fn early_automaton(&self, text: &str) -> &Option<Regex> {
+        let (Automata { plain, fast, bytes_read }, bytes) = (&*self.automata, text.len() + 1);
+        let build = |config| compile(&self.source, self.whole, config).ok();
+        if bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > BYTES_BEFORE_FAST {
+            return fast.get_or_init(|| build(Config::new()));
+        }
+        plain.get_or_init(|| build(Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false)))
     }
 
     /// An expression, anchored at both ends, for exactly the strings that match.
@@ -86,9 +113,9 @@ impl fmt::Debug for Pattern {
     }
 }
 
-fn compile(source: &str, whole: bool) -> Result<Regex, PatternError> {
+fn compile(source: &str, whole: bool, config: Config) -> Result<Regex, PatternError> {
     let hir = parse(source)?;
-    let config = Regex::config().nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
+    let config = config.which_captures(WhichCaptures::Implicit).nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
     let hir = if whole { anchored(hir) } else { hir };
     Regex::builder().configure(config).build_from_hir(&hir).map_err(|_| PatternError::TooLarge)
 }
@@ -200,7 +227,11 @@ mod tests {
             (r"\s\p{Greek}", "\u{a0}α", " a"),
         ] {
             let pattern = Pattern::whole(source).unwrap();
-            assert_eq!((pattern.is_match(matching), pattern.is_match(other)), (Ok(true), Ok(false)), "{source}");
+            let loaded: Pattern = serde_json::from_value(serde_json::to_value(&pattern).unwrap()).unwrap();
+            for pattern in std::iter::repeat_n(&loaded, BYTES_BEFORE_FAST).chain([&pattern]) {
+                assert_eq!((pattern.is_match(matching), pattern.is_match(other)), (Ok(true), Ok(false)), "{source}");
+            }
+            assert!(loaded.automata.plain.get().is_some() && loaded.automata.fast.get().is_some());
         }
     }
 
