@@ -11,7 +11,6 @@ pub mod http;
 pub mod keys;
 pub mod ledger;
 pub mod limits;
-pub mod mask;
 #[doc(hidden)]
 pub mod mcp;
 mod owner;

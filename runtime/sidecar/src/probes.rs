@@ -18,13 +18,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use aura_contract::probe::Probe;
+use aura_contract::secrets::mask_text;
 use aura_contract::{Shape, json};
 use aura_engine::{Contract, Prober};
 
 use self::binding::{Binding, Kind};
 use self::template::Arguments;
 pub use self::trial::{TrialArgs, try_out};
-use crate::mask;
 use crate::text::{quoted, quoted_path, with_causes};
 
 /// Where probes are bound.
@@ -141,7 +141,7 @@ impl Probes {
 impl Prober for Probes {
     fn answer(&self, probe: &Probe, args: &str) -> Result<String, String> {
         self.run(probe, args).map_err(|error| {
-            let cause = mask::text(&with_causes(&error));
+            let cause = mask_text(&with_causes(&error));
             tracing::warn!(probe = %probe.name, "a probe gave no answer: {cause}");
             cause
         })

@@ -6,12 +6,12 @@ use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use aura_contract::secrets::mask_text;
 use aura_contract::time;
 use aura_engine::{Engine, Options};
 use serde_json::json;
 
 use crate::ledger::{Format, chains, instant};
-use crate::mask;
 use crate::source::{Builder, ContractArgs, ContractSource};
 use crate::store::{StoreAddress, StoreArgs};
 use crate::text::{printable, quoted};
@@ -92,7 +92,7 @@ fn list(args: &ListArgs, out: &mut dyn Write) -> Result<()> {
         args.store.existing()?.ledger()?.sessions(args.policy.as_deref(), 0, args.last.unwrap_or(usize::MAX))?;
     if args.format == Format::Json {
         for session in sessions {
-            let (name, latest_at) = (mask::text(&session.name), time::format(session.latest_at));
+            let (name, latest_at) = (mask_text(&session.name), time::format(session.latest_at));
             writeln!(
                 out,
                 "{}",
@@ -105,7 +105,7 @@ fn list(args: &ListArgs, out: &mut dyn Write) -> Result<()> {
         sessions.iter().map(|session| printable(&session.policy).chars().count()).fold("POLICY".len(), usize::max);
     writeln!(out, "{:20}  {:>8}  {:width$}  SESSION", "LATEST", "EVENTS", "POLICY")?;
     for session in sessions {
-        let (policy, name) = (printable(&session.policy), printable(&mask::text(&session.name)).into_owned());
+        let (policy, name) = (printable(&session.policy), printable(&mask_text(&session.name)).into_owned());
         writeln!(out, "{:20}  {:>8}  {policy:width$}  {name}", instant(session.latest_at), session.events)?;
     }
     Ok(())

@@ -7,11 +7,11 @@ mod spans;
 use std::io::IsTerminal;
 
 use aura_contract::EventKind;
+use aura_contract::secrets::mask_text;
 use tracing::level_filters::LevelFilter;
 
 pub use self::metrics::Metrics;
 pub use self::spans::Spans;
-use crate::mask;
 use crate::text::printable;
 
 /// How to log.
@@ -62,5 +62,5 @@ pub fn kind_and_id<'a>(event: &'a EventKind<'_>) -> (&'static str, Option<&'a st
 /// A name that an agent or a harness chose, made fit for a log.
 pub fn shown(name: &str) -> String {
     const MAX_CHARACTERS: usize = 200;
-    printable(&mask::text(name).chars().take(MAX_CHARACTERS).collect::<String>()).into_owned()
+    printable(&mask_text(name).chars().take(MAX_CHARACTERS).collect::<String>()).into_owned()
 }

@@ -1,11 +1,11 @@
 //! An approval as the person who answers it sees it: masked, and otherwise whole.
 
+use aura_contract::secrets::{mask_json, mask_text};
 use aura_contract::{json, time};
 use aura_engine::{Approval, ApprovalState};
 use serde::Serialize;
 
 use crate::ledger::instant;
-use crate::mask;
 use crate::text::printable;
 
 /// What the terminal, the console and the webhook show.
@@ -43,7 +43,7 @@ impl ApprovalView {
             ApprovalState::Granted { by, .. } => (Some(by), true),
             ApprovalState::Refused { by, .. } | ApprovalState::Used { by, .. } => (Some(by), false),
         };
-        let args = mask::json(&approval.args);
+        let args = mask_json(&approval.args);
         let arguments = match json::members(&args) {
             Ok(members) => members.into_iter().map(|(name, value)| (name.into_owned(), value.to_owned())).collect(),
             Err(_) => vec![("args".to_owned(), args.clone())],
@@ -51,12 +51,12 @@ impl ApprovalView {
         Self {
             id: approval.id.clone(),
             state: if is_open && approval.is_expired(time::now()) { "expired" } else { approval.state.name() },
-            by: by.map(|by| mask::text(by)),
+            by: by.map(|by| mask_text(by)),
             policy: approval.policy.clone(),
-            session: mask::text(&approval.session),
-            tool: mask::text(&approval.tool),
+            session: mask_text(&approval.session),
+            tool: mask_text(&approval.tool),
             arguments,
-            cwd: approval.cwd.as_deref().map(mask::text),
+            cwd: approval.cwd.as_deref().map(mask_text),
             reasons: approval.reasons.iter().map(|reason| (reason.rule.to_string(), reason.message.clone())).collect(),
             requested_at: instant(approval.requested_at),
             expires_at: instant(approval.expires_at),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use aura_contract::manifest::{Edge, Flow, Node, NodeKind, RuleKind};
+use aura_contract::secrets::mask_text;
 use aura_contract::selector::NodeId;
 use axum::Json;
 use axum::extract::State;
@@ -10,7 +11,6 @@ use axum::response::Response;
 use serde_json::json;
 
 use super::{Console, blocking};
-use crate::mask;
 
 pub async fn show(State(console): State<Arc<Console>>) -> Response {
     blocking(move || {
@@ -25,7 +25,7 @@ pub async fn show(State(console): State<Arc<Console>>) -> Response {
         let flow = |flow: &Flow| json!({"name": flow.name, "edges": flow.edges.iter().map(edge).collect::<Vec<_>>()});
         let node = |node: &Node| {
             let rules = node.rules.iter().filter(|rule| !matches!(rule.kind, RuleKind::Flow | RuleKind::Let));
-            let rules = rules.map(|rule| json!({"kind": rule.kind, "name": rule.name, "condition": mask::text(&rule.condition)}));
+            let rules = rules.map(|rule| json!({"kind": rule.kind, "name": rule.name, "condition": mask_text(&rule.condition)}));
             let effects: Vec<_> = node.effects.iter().filter_map(|effect| manifest.effects.get(effect)).collect();
             let taints: Vec<_> = node.taints.iter().filter_map(|label| manifest.labels.get(label)).collect();
             json!({"name": node.name, "effects": effects, "taints": taints, "rules": rules.collect::<Vec<_>>()})

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use aura_contract::secrets::{mask_json, mask_text};
 use aura_contract::{EventKind, Text, Verdict};
 use aura_engine::ApprovalState;
 use aura_engine::ledger::{Entry, Input};
@@ -16,7 +17,6 @@ use tokio::sync::broadcast::error::TryRecvError;
 use super::sessions::SessionName;
 use super::{Console, blocking};
 use crate::ledger::instant;
-use crate::mask;
 use crate::service::{Notice, Service};
 use crate::telemetry::kind_and_id;
 
@@ -45,14 +45,14 @@ pub struct Row {
 impl Row {
     pub fn of_entry(position: u64, entry: Entry<'_>) -> Self {
         let (tool, detail) = match &entry.input {
-            Input::Event(EventKind::Open { context, .. }) => (None, mask::json(context)),
-            Input::Event(EventKind::User { text }) => (None, mask::text(text)),
-            Input::Event(EventKind::Call { tool, args, .. }) => (Some(&**tool), mask::json(args)),
-            Input::Event(EventKind::Result { value, .. }) => (entry.outcome.tool.as_deref(), mask::json(value)),
+            Input::Event(EventKind::Open { context, .. }) => (None, mask_json(context)),
+            Input::Event(EventKind::User { text }) => (None, mask_text(text)),
+            Input::Event(EventKind::Call { tool, args, .. }) => (Some(&**tool), mask_json(args)),
+            Input::Event(EventKind::Result { value, .. }) => (entry.outcome.tool.as_deref(), mask_json(value)),
             _ => (entry.outcome.tool.as_deref(), String::new()),
         };
         let approved_by = entry.approval.and_then(|consent| match consent.state {
-            ApprovalState::Used { by, .. } => Some(mask::text(&by)),
+            ApprovalState::Used { by, .. } => Some(mask_text(&by)),
             _ => None,
         });
         Self {
@@ -60,7 +60,7 @@ impl Row {
             at: instant(entry.at),
             session: SessionName::new(&entry.session),
             r#type: if let Input::Event(event) = &entry.input { kind_and_id(event).0 } else { "reset" },
-            tool: tool.map(|tool| start_of(mask::text(tool))),
+            tool: tool.map(|tool| start_of(mask_text(tool))),
             detail: start_of(detail),
             is_error: matches!(entry.input, Input::Event(EventKind::Result { error: true, .. })),
             verdict: entry.outcome.verdict,
@@ -77,7 +77,7 @@ impl Row {
             at: instant(notice.at),
             session: SessionName::new(&notice.session),
             r#type: notice.kind,
-            tool: Some(start_of(mask::text(&notice.tool))),
+            tool: Some(start_of(mask_text(&notice.tool))),
             verdict: Some(notice.verdict),
             rules: notice.rules,
             ..Self::default()

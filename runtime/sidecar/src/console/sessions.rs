@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use aura_contract::secrets::{MASK, mask_text};
 use aura_engine::Engine;
 use axum::Json;
 use axum::extract::{Query, State};
@@ -14,7 +15,6 @@ use serde_json::json;
 use super::decisions::{PAGE, Row};
 use super::{Console, blocking};
 use crate::ledger::instant;
-use crate::mask;
 use crate::session::view;
 
 /// How many of the latest sessions are searched for one whose name is masked.
@@ -29,18 +29,18 @@ pub struct SessionName {
 
 impl SessionName {
     pub fn new(session: &str) -> Self {
-        let name = mask::text(session);
+        let name = mask_text(session);
         let key = if name == session { name.clone() } else { digest(session) };
         Self { name, key }
     }
 }
 
 fn digest(session: &str) -> String {
-    format!("{}{}", mask::MASK, blake3::hash(session.as_bytes()))
+    format!("{}{}", MASK, blake3::hash(session.as_bytes()))
 }
 
 fn find(engine: &Engine, key: String) -> Result<String> {
-    if !key.starts_with(mask::MASK) {
+    if !key.starts_with(MASK) {
         return Ok(key);
     }
     let mut names = engine.sessions(0, MAX_SEARCHED)?.into_iter().map(|session| session.name);

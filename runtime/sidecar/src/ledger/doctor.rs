@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use aura_contract::secrets::mask_text;
 use aura_contract::{Decimal, time};
 use aura_engine::{Approval, ApprovalFilter, ApprovalState};
 use serde::Serialize;
@@ -16,7 +17,6 @@ use self::rules::Rules;
 use self::sessions::Session;
 use super::{Format, Scope, count, instant};
 use crate::keys::TrustArgs;
-use crate::mask;
 use crate::source::{Builder, ContractArgs, ContractSource};
 use crate::store::Retention;
 use crate::text::{quoted, write_json};
@@ -61,7 +61,7 @@ struct Line<'a> {
 
 impl Finding {
     fn new(code: &'static str, session: Option<&str>, subject: &str, message: String) -> Self {
-        Self { code, session: session.map(mask::text), subject: mask::text(subject), message }
+        Self { code, session: session.map(mask_text), subject: mask_text(subject), message }
     }
 }
 
@@ -124,7 +124,7 @@ fn stale(approval: &Approval, cutoff: Decimal) -> Option<Finding> {
         (true, true) => "expired without an answer",
         (true, false) => "expired unused",
     };
-    let (id, tool) = (&approval.id, quoted(&mask::text(&approval.tool)));
+    let (id, tool) = (&approval.id, quoted(&mask_text(&approval.tool)));
     let message = format!("The approval {id} for {tool} {state} at {}, and {sequel}.", instant(since));
     Some(Finding::new("stale_approval", Some(&approval.session), id, message))
 }

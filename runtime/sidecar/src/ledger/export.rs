@@ -7,13 +7,13 @@ use std::io::Write;
 
 use anyhow::Result;
 use aura_contract::probe::Answer;
+use aura_contract::secrets::{MASK, mask_text};
 use aura_contract::trace::{Expectation, Step};
 use aura_contract::{Event, EventKind};
 use aura_engine::ledger::{Entry, Fate, Input};
 
 use super::Scope;
 use super::show::{masked, masked_json};
-use crate::mask;
 
 /// What the trace so far says of one session.
 #[derive(Default)]
@@ -31,7 +31,7 @@ struct Aliases(HashMap<String, usize>);
 
 impl Aliases {
     fn of(&mut self, name: &str) -> String {
-        let masked = mask::text(name);
+        let masked = mask_text(name);
         if masked == name {
             return masked;
         }
@@ -95,7 +95,7 @@ impl Progress {
 fn masked_answers(entry: &Entry<'_>) -> Vec<Answer> {
     let masked = |answer: &Answer| {
         let is_alone = entry.probes.iter().filter(|other| other.probe == answer.probe).count() == 1;
-        let args = answer.args.as_deref().map(masked_json).filter(|args| !(is_alone && args.contains(mask::MASK)));
+        let args = answer.args.as_deref().map(masked_json).filter(|args| !(is_alone && args.contains(MASK)));
         Answer { probe: answer.probe.clone(), args, answer: answer.answer.as_deref().map(masked_json), error: None }
     };
     entry.probes.iter().map(masked).collect()

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use anyhow::Result;
+use aura_contract::secrets::mask_text;
 use aura_engine::Decision;
 use aura_engine::ledger::Entry;
 use serde_json::json;
 
 use super::show::{heading, ruling};
 use super::{Format, chains, count};
-use crate::mask;
 use crate::source::{Builder, ContractArgs, ContractSource};
 use crate::store::StoreAddress;
 
@@ -67,7 +67,7 @@ fn difference(entry: &Entry<'_>, decision: Option<&Decision>, format: Format) ->
             )
         }
         Format::Json => json!({
-            "session": mask::text(&entry.session),
+            "session": mask_text(&entry.session),
             "sequence": entry.sequence,
             "recorded": {"verdict": recorded.verdict, "rules": recorded.rules},
             "replayed": {"verdict": verdict, "rules": rules},

@@ -7,6 +7,7 @@ use std::io::Write;
 use anyhow::Result;
 use aura_contract::event::Mode;
 use aura_contract::printing::shortened;
+use aura_contract::secrets::{mask_json, mask_text};
 use aura_contract::{EventKind, Verdict, json, time};
 use aura_engine::ApprovalState;
 use aura_engine::ledger::{Entry, Fate, Input};
@@ -14,7 +15,6 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{Format, Scope, instant};
-use crate::mask;
 use crate::text::printable;
 
 /// A line of text shows this many characters of a value.
@@ -40,13 +40,13 @@ pub(super) fn run(scope: &Scope, last: Option<usize>, format: Format, out: &mut 
 
 /// Masked JSON. What was sent as JSON and is none becomes a string, so that it can stand inside other JSON.
 pub(super) fn masked_json(sent: &str) -> String {
-    let masked = mask::json(sent);
+    let masked = mask_json(sent);
     if serde_json::from_str::<&RawValue>(&masked).is_ok() { masked } else { json::quote(&masked) }
 }
 
 /// The event with its secrets masked, but for any in a call's id.
 pub(super) fn masked<'a>(event: &'a EventKind<'_>) -> EventKind<'a> {
-    let text = |text: &str| Cow::Owned(mask::text(text));
+    let text = |text: &str| Cow::Owned(mask_text(text));
     match event {
         EventKind::Open { context, cwd } => {
             EventKind::Open { context: masked_json(context).into(), cwd: cwd.as_deref().map(text) }
@@ -72,11 +72,11 @@ fn short(text: &str) -> String {
 
 /// When it happened, where, and what.
 pub(super) fn heading(entry: &Entry<'_>) -> String {
-    let id = |id: &str| short(&mask::text(id));
+    let id = |id: &str| short(&mask_text(id));
     let what = match (&entry.input, &entry.unseen) {
         (Input::Reset, _) => "reset".to_owned(),
         (_, Some(call)) if call.tool.is_empty() => "unchecked results of unknown tools".to_owned(),
-        (_, Some(call)) => format!("unchecked result of {} {}", id(&call.tool), short(&mask::json(&call.args))),
+        (_, Some(call)) => format!("unchecked result of {} {}", id(&call.tool), short(&mask_json(&call.args))),
         (Input::Event(event), None) => match masked(event) {
             EventKind::Open { context, cwd: Some(cwd) } => format!("open {} in {}", short(&context), short(&cwd)),
             EventKind::Open { context, cwd: None } => format!("open {}", short(&context)),
@@ -110,19 +110,19 @@ fn outcome(entry: &Entry<'_>) -> String {
     let mut parts: Vec<_> =
         outcome.verdict.iter().map(|_| format!("→ {}", ruling(outcome.verdict, &outcome.rules))).collect();
     parts.extend(match entry.approval.as_ref().map(|consent| (&consent.id, &consent.state)) {
-        Some((None, ApprovalState::Used { by, .. })) => Some(format!("left to {}", mask::text(by))),
+        Some((None, ApprovalState::Used { by, .. })) => Some(format!("left to {}", mask_text(by))),
         Some((_, ApprovalState::Used { by, .. } | ApprovalState::Granted { by, .. })) => {
-            Some(format!("approved by {}", mask::text(by)))
+            Some(format!("approved by {}", mask_text(by)))
         }
-        Some((_, ApprovalState::Refused { by, .. })) => Some(format!("refused by {}", mask::text(by))),
+        Some((_, ApprovalState::Refused { by, .. })) => Some(format!("refused by {}", mask_text(by))),
         Some((id, ApprovalState::Pending)) => {
             Some(format!("waiting for approval {}", id.as_deref().unwrap_or_default()))
         }
         None => (entry.approved && outcome.verdict == Some(Verdict::Ask)).then(|| "approved".to_owned()),
     });
     parts.extend(entry.probes.iter().map(|probe| match (&probe.error, &probe.answer) {
-        (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&mask::json(answer))),
-        (cause, _) => format!("probe {} failed: {}", probe.probe, mask::text(cause.as_deref().unwrap_or("no answer"))),
+        (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&mask_json(answer))),
+        (cause, _) => format!("probe {} failed: {}", probe.probe, mask_text(cause.as_deref().unwrap_or("no answer"))),
     }));
     let is_unheeded = entry.mode == Mode::Observe && outcome.verdict.is_some_and(|verdict| verdict != Verdict::Allow);
     parts.extend(is_unheeded.then(|| "only observed".to_owned()));
@@ -177,7 +177,7 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
         let by = match &consent.state {
             ApprovalState::Pending => None,
             ApprovalState::Granted { by, .. } | ApprovalState::Refused { by, .. } | ApprovalState::Used { by, .. } => {
-                Some(mask::text(by))
+                Some(mask_text(by))
             }
         };
         serde_json::json!({"id": consent.id, "state": consent.state.name(), "by": by})
@@ -187,11 +187,11 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
         probe: &probe.probe,
         args: masked_raw(&probe.args),
         answer: masked_raw(&probe.answer),
-        error: probe.error.as_deref().map(mask::text),
+        error: probe.error.as_deref().map(mask_text),
     });
     let mut line = Line {
         policy: &entry.policy,
-        session: mask::text(&entry.session),
+        session: mask_text(&entry.session),
         sequence: entry.sequence,
         at: time::format(entry.at),
         r#type: "reset",
@@ -210,7 +210,7 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
     let Input::Event(event) = &entry.input else { return Ok(serde_json::to_string(&line)?) };
     let raw = |json: Cow<'_, str>| RawValue::from_string(json.into_owned()).map(Some);
     let tool = outcome.tool.as_deref().or(entry.unseen.as_ref().map(|call| &*call.tool));
-    let mut texts = vec![("tool", tool.map(|tool| mask::text(tool).into()))];
+    let mut texts = vec![("tool", tool.map(|tool| mask_text(tool).into()))];
     line.r#type = match masked(event) {
         EventKind::Open { context, cwd } => {
             line.context = raw(context)?;
@@ -223,16 +223,16 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
         }
         EventKind::Call { id, tool, args, cwd } => {
             line.args = raw(args)?;
-            texts.extend([("id", Some(mask::text(&id).into())), ("tool", Some(tool)), ("cwd", cwd)]);
+            texts.extend([("id", Some(mask_text(&id).into())), ("tool", Some(tool)), ("cwd", cwd)]);
             "call"
         }
         EventKind::Result { id, value, error } => {
             (line.value, line.error) = (raw(value)?, Some(error));
-            texts.push(("id", Some(mask::text(&id).into())));
+            texts.push(("id", Some(mask_text(&id).into())));
             "result"
         }
         EventKind::Cancel { id } => {
-            texts.push(("id", Some(mask::text(&id).into())));
+            texts.push(("id", Some(mask_text(&id).into())));
             "cancel"
         }
         EventKind::End => "end",

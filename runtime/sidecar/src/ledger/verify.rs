@@ -3,11 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
+use aura_contract::secrets::mask_text;
 use aura_engine::ledger::LedgerError;
 use serde_json::json;
 
 use super::{Format, Scope, count};
-use crate::mask;
 use crate::text::quoted;
 
 /// Says whether every chain is whole.
@@ -17,7 +17,7 @@ pub(super) fn run(scope: &Scope, format: Format, out: &mut dyn Write) -> Result<
     let (mut sessions, mut entries, mut pruned, mut broken) = (0, 0, 0, 0);
     for (policy, session) in scope.chains(ledger)? {
         sessions += 1;
-        let name = mask::text(&session);
+        let name = mask_text(&session);
         match ledger.verify(&policy, &session) {
             Ok(chain) => {
                 entries += chain.entries;

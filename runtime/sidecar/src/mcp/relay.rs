@@ -12,6 +12,8 @@ mod notifications;
 mod parking;
 mod rounds;
 
+use aura_contract::secrets::mask_text;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -276,5 +278,5 @@ impl Relay {
 
 /// Tells the operator.
 fn note(text: impl AsRef<str>) {
-    tracing::warn!("{}", printable(&crate::mask::text(&text.as_ref().replace('\n', " "))));
+    tracing::warn!("{}", printable(&mask_text(&text.as_ref().replace('\n', " "))));
 }

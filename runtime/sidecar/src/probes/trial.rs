@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use aura_contract::json;
+use aura_contract::secrets::{mask_json, mask_text};
 
 use super::Probes;
 use crate::source::{Builder, ContractArgs, ContractSource};
@@ -38,13 +39,9 @@ pub fn try_out(args: TrialArgs, builder: Option<Builder>) -> Result<ExitCode> {
     });
     let arguments = probe.arguments(&values.collect::<Result<Vec<_>>>()?).context("an argument is out of range")?;
     match Probes::load(&args.probes)?.run(probe, &arguments) {
-        Ok(answer) => writeln!(std::io::stdout(), "{}", printable(&crate::mask::json(&answer)))?,
+        Ok(answer) => writeln!(std::io::stdout(), "{}", printable(&mask_json(&answer)))?,
         Err(error) => {
-            writeln!(
-                std::io::stderr(),
-                "The probe {name} gave no answer: {}",
-                crate::mask::text(&with_causes(&error))
-            )?;
+            writeln!(std::io::stderr(), "The probe {name} gave no answer: {}", mask_text(&with_causes(&error)))?;
             return Ok(ExitCode::FAILURE);
         }
     }

@@ -3,13 +3,13 @@
 use aura_contract::json::quote;
 use aura_contract::manifest::Flow;
 use aura_contract::monitor::Aggregate;
+use aura_contract::secrets::{MASK, mask_json, mask_text};
 use aura_contract::selector::NodeId;
 use aura_contract::{Manifest, time};
 use aura_engine::{BudgetView, FlowView, Snapshot};
 use serde_json::json;
 
 use crate::ledger::instant;
-use crate::mask::{self, MASK};
 use crate::text::{printable, quoted};
 
 /// A budget's keys and values, each as masked JSON. A value is `None` if it cannot be evaluated.
@@ -18,9 +18,9 @@ use crate::text::{printable, quoted};
 pub fn masked_values(budget: &BudgetView) -> Vec<(Vec<String>, Option<String>)> {
     let words = budget.query.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let names_a_secret = words
-        .map(|word| mask::json(&format!("{{{}:1}}", quote(word))))
+        .map(|word| mask_json(&format!("{{{}:1}}", quote(word))))
         .any(|field| field.ends_with(&format!(":{}}}", quote(MASK))));
-    let hide = |json: &str| if names_a_secret { quote(MASK) } else { mask::json(json) };
+    let hide = |json: &str| if names_a_secret { quote(MASK) } else { mask_json(json) };
     let part = |part: &String| if matches!(part.as_str(), "…" | "*") { quote(part) } else { hide(part) };
     let value = |value: &aura_contract::Value| {
         if budget.aggregate == Aggregate::Count { value.to_json() } else { hide(&value.to_json()) }
@@ -41,23 +41,20 @@ fn bounds<'a>(
 
 /// Lines for a person.
 pub fn text(manifest: &Manifest, session: &str, snapshot: &Snapshot) -> String {
-    let (session, policy) = (quoted(&mask::text(session)), quoted(&manifest.policy));
+    let (session, policy) = (quoted(&mask_text(session)), quoted(&manifest.policy));
     let mut lines = vec![format!(
         "Session {session} of the policy {policy} after event {}, at {}",
         snapshot.events,
         instant(snapshot.at)
     )];
     let mut add = |heading: &str, text: String| lines.push(printable(&format!("{heading:9}{text}")).into_owned());
-    add("context", mask::json(&snapshot.context.to_json()));
+    add("context", mask_json(&snapshot.context.to_json()));
     if let Some(cwd) = &snapshot.cwd {
-        add("folder", mask::text(cwd));
+        add("folder", mask_text(cwd));
     }
     add("labels", if snapshot.labels.is_empty() { "none".to_owned() } else { snapshot.labels.join(", ") });
     for call in &snapshot.running {
-        add(
-            "running",
-            format!("{} {} since {}", mask::text(&call.id), mask::text(&call.tool), instant(call.started_at)),
-        );
+        add("running", format!("{} {} since {}", mask_text(&call.id), mask_text(&call.tool), instant(call.started_at)));
     }
     for (flow, view) in manifest.flows.iter().zip(&snapshot.flows) {
         let name = view.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
@@ -86,7 +83,7 @@ pub fn text(manifest: &Manifest, session: &str, snapshot: &Snapshot) -> String {
 /// One JSON object. Values are spliced in as text, so that numbers keep every digit.
 pub fn json(manifest: &Manifest, session: &str, snapshot: &Snapshot) -> String {
     let running = snapshot.running.iter().map(|call| {
-        json!({"id": mask::text(&call.id), "tool": mask::text(&call.tool), "started_at": time::format(call.started_at)})
+        json!({"id": mask_text(&call.id), "tool": mask_text(&call.tool), "started_at": time::format(call.started_at)})
     });
     let flows = manifest.flows.iter().zip(&snapshot.flows).map(|(flow, view)| {
         let bounds = bounds(manifest, flow, view).map(|(from, to, uses, at_most)| json!({"from": from, "to": to, "uses": uses, "at_most": at_most}));
@@ -108,11 +105,11 @@ pub fn json(manifest: &Manifest, session: &str, snapshot: &Snapshot) -> String {
     });
     object([
         ("policy", quote(&manifest.policy)),
-        ("session", quote(&mask::text(session))),
+        ("session", quote(&mask_text(session))),
         ("events", snapshot.events.to_string()),
         ("at", quote(&time::format(snapshot.at))),
-        ("context", mask::json(&snapshot.context.to_json())),
-        ("cwd", json!(snapshot.cwd.as_deref().map(mask::text)).to_string()),
+        ("context", mask_json(&snapshot.context.to_json())),
+        ("cwd", json!(snapshot.cwd.as_deref().map(mask_text)).to_string()),
         ("labels", json!(snapshot.labels).to_string()),
         ("running", array(running.map(|call| call.to_string()))),
         ("flows", array(flows.map(|flow| flow.to_string()))),

@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aura_contract::manifest::RuleKind;
+use aura_contract::secrets::mask_text;
 use aura_contract::{EventKind, Text, Verdict};
 use aura_engine::ledger::{Entry, Input};
 use aura_engine::{Approval, ApprovalState, Contract};
 
 use super::Finding;
 use crate::ledger::count;
-use crate::mask;
 use crate::text::{printable, quoted};
 
 pub struct Rules<'a> {
@@ -98,7 +98,7 @@ impl<'a> Rules<'a> {
             Finding::new("never_fires", None, rule, message)
         });
         let probes = self.failures.iter().map(|(probe, (times, cause))| {
-            let (times, cause) = (count(*times, "time"), mask::text(cause));
+            let (times, cause) = (count(*times, "time"), mask_text(cause));
             let message =
                 format!("The probe {} has failed {times} since it last answered: {}", quoted(probe), printable(&cause));
             Finding::new("failing_probe", None, probe, message)

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use aura_contract::secrets::mask_text;
 use aura_contract::{Decimal, EventKind, Verdict};
 use aura_engine::ledger::{Entry, Fate, Input};
 
 use super::Finding;
 use crate::ledger::instant;
-use crate::mask;
 use crate::text::quoted;
 
 /// A tool, and the rules that denied it.
@@ -56,7 +56,7 @@ impl Session {
 
     /// A call is left running if it started by `cutoff`.
     pub fn findings(self, name: &str, cutoff: Decimal) -> Vec<Finding> {
-        let shown = |text: &str| quoted(&mask::text(text));
+        let shown = |text: &str| quoted(&mask_text(text));
         let calls = self.running.iter().filter(|(_, (_, at))| *at <= cutoff).map(|(id, (tool, at))| {
             let message = format!(
                 "The call {} to {} has been running since {}. Rules that wait for it stay closed until it is cancelled.",

@@ -4,13 +4,13 @@
 use std::time::Instant;
 
 use aura_contract::json;
+use aura_contract::secrets::mask_json;
 use aura_engine::Approval;
 use serde_json::json;
 
 use super::parking::{Attempt, Wait};
 use super::{Purpose, Relay, note};
 use crate::limits::MAX_REQUESTS_IN_FLIGHT;
-use crate::mask;
 use crate::mcp::Side;
 use crate::mcp::arguments::Intent;
 use crate::mcp::message::{Answer, Id, Invocation};
@@ -138,7 +138,7 @@ fn form(intent: &Intent, approval: &Approval) -> Object {
         "Aura: approve this call to {}?\n{}Arguments: {}",
         quoted(&intent.node),
         reasons.collect::<String>(),
-        printable(&mask::json(&intent.args))
+        printable(&mask_json(&intent.args))
     );
     let approve = json!({ "type": "boolean", "title": "Approve this call" });
     let schema = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
