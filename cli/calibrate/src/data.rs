@@ -43,7 +43,7 @@ impl Source<'_> {
     pub(crate) fn cases(self) -> Result<Rows<Case>> {
         let mut table = Table::read(self.text, &[&[SCORE, CORRECT]], self.decimal_mark)?;
         let final_step = self.keep_final_answers(&mut table)?;
-        let pairs = table.numbers(SCORE)?.into_iter().zip(table.truths(CORRECT)?);
+        let pairs = table.numbers(SCORE, None)?.into_iter().zip(table.truths(CORRECT)?);
         Ok(Rows { rows: pairs.map(|(score, is_correct)| Case { score, is_correct }).collect(), final_step })
     }
 
@@ -51,9 +51,9 @@ impl Source<'_> {
         let mut table = Table::read(self.text, &[&[ESTIMATE, ACTUAL], &[RESIDUAL]], self.decimal_mark)?;
         let final_step = self.keep_final_answers(&mut table)?;
         if !(table.has(ESTIMATE) && table.has(ACTUAL)) {
-            return Ok(Rows { rows: table.numbers(RESIDUAL)?, final_step });
+            return Ok(Rows { rows: table.numbers(RESIDUAL, None)?, final_step });
         }
-        let pairs = table.numbers(ESTIMATE)?.into_iter().zip(table.numbers(ACTUAL)?);
+        let pairs = table.numbers(ESTIMATE, Some(ACTUAL))?.into_iter().zip(table.numbers(ACTUAL, Some(ESTIMATE))?);
         let rows = pairs.map(|(estimate, actual)| estimate.checked_sub(actual)).collect::<Option<_>>();
         Ok(Rows { rows: rows.context("an estimate is 10^20 or more from its actual value")?, final_step })
     }
@@ -61,7 +61,7 @@ impl Source<'_> {
     /// The values of each item, in the order in which the file first names the items.
     pub(crate) fn extractions(self) -> Result<Vec<(Option<String>, Vec<Decimal>)>> {
         let table = Table::read(self.text, &[&[VALUE]], self.decimal_mark)?;
-        let values = table.numbers(VALUE)?;
+        let values = table.numbers(VALUE, None)?;
         if !table.has(ITEM) || values.is_empty() {
             return Ok(vec![(None, values)]);
         }
@@ -98,6 +98,18 @@ impl Source<'_> {
                 }
             }
         };
+        if table.has(RUN) && self.final_step.is_none() {
+            // Runs may differ in length, and the longest are no fair sample of them.
+            let runs = table.cells(RUN)?;
+            let whole: HashSet<_> =
+                runs.iter().zip(&steps).filter(|(_, step)| **step == last).map(|(it, _)| it.1).collect();
+            if let Some((line, run)) = runs.iter().find(|(_, run)| !whole.contains(run)) {
+                let (run, last) = (quoted(run), quoted(&last));
+                bail!(
+                    "line {line}: the run {run} has no step {last}: name the final answers' step with `--final-step`"
+                );
+            }
+        }
         table.keep(steps.iter().map(|step| *step == last));
         let mut seen = HashSet::new();
         if table.has(RUN)

@@ -11,6 +11,11 @@ use aura_contract::printing::quoted;
 pub use self::cells::DecimalMark;
 pub(crate) use self::cells::proportion;
 
+/// A row takes about 300 bytes of memory.
+const MAX_LINES: usize = 2_000_000;
+/// The sum of fewer numbers could come last by chance.
+const MIN_SUMMED: usize = 5;
+
 /// A column that a method reads. Messages use the first of its names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Column(pub &'static [&'static str]);
@@ -41,6 +46,7 @@ impl Table {
         ensure!(!text.contains('\0'), "it is not UTF-8 text: save it as `CSV UTF-8`");
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         ensure!(!text.trim().is_empty(), "it is empty");
+        ensure!(text.lines().count() <= MAX_LINES, "it has over {MAX_LINES} lines: calibrate on a random sample");
         let delimited = if json_lines::is_json(&text) { None } else { delimited::read(&text, layouts)? };
         // Records under a line that is none are told so.
         let has_records = || text.split_inclusive('\n').any(json_lines::is_json) || json_lines::is_json(&text);
@@ -73,22 +79,33 @@ impl Table {
             bail!("there must be exactly one column {}", column.name());
         };
         let cells = self.rows.iter().map(|row| match row.cells.get::<usize>(index).filter(|cell| !cell.is_empty()) {
+            Some(cell) if cell.contains(char::REPLACEMENT_CHARACTER) => {
+                Err(anyhow!("line {}: {} is not UTF-8: save the file as `CSV UTF-8`", row.line, column.name()))
+            }
             Some(cell) => Ok((row.line, cell.as_str())),
             None => Err(anyhow!("line {}: {} is empty: fill it in, or remove the row", row.line, column.name())),
         });
         cells.collect()
     }
 
-    pub fn numbers(&self, column: Column) -> Result<Vec<Decimal>> {
-        let cells = self.cells(column)?;
-        let mark = self.mark.or_else(|| cells::shown_mark(cells.iter().map(|(_, cell)| *cell), self.usual_mark));
-        let has_percentages = cells.iter().any(|(_, cell)| cell.ends_with('%'));
-        self.each(column, |cell| match cells::number(cell, mark)? {
+    /// Where the column does not show its decimal mark, the one that it is compared with may.
+    pub fn numbers(&self, column: Column, beside: Option<Column>) -> Result<Vec<Decimal>> {
+        let (cells, others) = (self.cells(column)?, beside.map(|other| self.cells(other)).transpose()?);
+        let own = || cells.iter().map(|(_, cell)| *cell);
+        let both = own().chain(others.iter().flatten().map(|(_, cell)| *cell));
+        let mark = self.mark.or_else(|| cells::shown_mark(own(), None));
+        let mark = mark.or_else(|| cells::shown_mark(both, self.usual_mark));
+        let has_percentages = own().any(|cell| cell.ends_with('%'));
+        let numbers = self.each(column, |cell| match cells::number(cell, mark)? {
             number if has_percentages && !cell.ends_with('%') && number > Decimal::ONE => {
                 Err("lacks the `%` that other rows have")
             }
             number => Ok(number),
-        })
+        })?;
+        if let Some((line, _)) = cells.last().filter(|_| ends_in_total(&numbers)) {
+            bail!("line {line}: {} is the sum of the rows above: remove a total, or move any other row", column.name());
+        }
+        Ok(numbers)
     }
 
     pub fn truths(&self, column: Column) -> Result<Vec<bool>> {
@@ -110,6 +127,14 @@ impl Column {
     fn name(self) -> String {
         quoted(self.0.first().unwrap_or(&""))
     }
+}
+
+/// Finds a total whatever it is called, and one without a name.
+fn ends_in_total(numbers: &[Decimal]) -> bool {
+    let Some((last, above)) = numbers.split_last() else { return false };
+    let sum = above.iter().try_fold(Decimal::ZERO, |sum, number| sum.checked_add(*number));
+    let is_largest = above.iter().all(|number| (Decimal::ZERO..*last).contains(number));
+    sum == Some(*last) && is_largest && above.iter().filter(|number| **number != Decimal::ZERO).count() >= MIN_SUMMED
 }
 
 fn plain_name(name: &str) -> String {

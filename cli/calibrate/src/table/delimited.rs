@@ -5,8 +5,8 @@ use anyhow::{Result, anyhow, ensure};
 use super::{DecimalMark, Layouts, Row, Table, fits, plain_name};
 
 /// What spreadsheets call the row under a table.
-const SUMMARIES: &[&str] =
-    &["total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt", "ergebnis", "somme"];
+const SUMMARIES: &str = "total,totals,grand total,subtotal,sum,average,avg,mean,median,overall,\
+    summe,gesamt,gesamtergebnis,ergebnis,mittelwert,somme,moyenne,total général,totale,totaal,promedio";
 
 pub fn read(text: &str, layouts: Layouts) -> Result<Option<Table>> {
     let headers = b",;\t|".iter().filter_map(|&separator| {
@@ -27,7 +27,8 @@ pub fn read(text: &str, layouts: Layouts) -> Result<Option<Table>> {
     }
     if let Some((last, above)) = rows.split_last() {
         let is_summary = |(column, cell): (usize, &String)| {
-            SUMMARIES.contains(&plain_name(cell).trim_end_matches(':'))
+            let name = plain_name(cell);
+            SUMMARIES.split(',').any(|summary| summary == name.trim_matches(|char: char| !char.is_alphabetic()))
                 && header.get(column).is_some_and(|name| !matches!(name.as_str(), "step" | "item"))
                 // Else it is a label, such as the name of an extracted field.
                 && !above.iter().any(|row| row.cells.get(column) == Some(cell))
@@ -54,7 +55,11 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         let raw = text.get(start.byte() as usize..reader.position().byte() as usize).unwrap_or_default();
         let line = start.line() + raw.bytes().take_while(|&byte| byte == b'\n').count() as u64;
         // The reader takes all that follows a stray quote for one cell, and those rows would be lost.
-        let is_closed = |cell: &str| raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+        let mut rest = raw;
+        let is_closed = |cell: &str| {
+            let quoted = format!("\"{}\"", cell.replace('"', "\"\""));
+            rest.split_once(&quoted).map(|(_, after)| rest = after).is_some()
+        };
         if !record.iter().filter(|cell| cell.trim_end().contains('\n')).all(is_closed) {
             return Some(Err(anyhow!("line {line}: a cell opens with `\"` and is never closed")));
         }

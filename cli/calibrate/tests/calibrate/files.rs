@@ -96,6 +96,10 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("score,correct\n0.9,maybe\n", "line 2: `correct` is `maybe`, which is neither"),
         ("score,correct\n0.9,1\nn/a,1\n", "line 3: `score` is `n/a`, which is no number"),
         ("id,score,correct\na,0.9,1\nTotal,0.9,1\n", "line 3: it seems to sum up"),
+        ("id,score,correct\na,0.9,1\n*Average (1):,0.9,1\n", "line 3: it seems to sum up"),
+        ("score,correct\n0.9,1\n0.1,0\n0.2,0\n0.3,0\n0.4,0\n1.9,1\n", "line 7: `score` is the sum of the rows above"),
+        ("score,correct\n0.9,fa\u{fffd}sz\n", "line 2: `correct` is not UTF-8"),
+        (&"\n1".repeat(2_000_000), "over 2000000 lines"),
         ("score,correct,note\n0.9,1,\"5 inch\n0.9,0,\n", "line 2: a cell opens with `\"` and is never closed"),
         ("score,correct,note\n\n0.9,1,\"a\n0.9,0,\"b\n0.9,1,\n", "line 3: a cell opens"),
         ("# week 3\n{\"score\":1,\"correct\":true}\n", "line 1: expected a JSON object"),
@@ -121,6 +125,13 @@ fn nine_residuals_are_enough_at_ninety_percent() {
 }
 
 #[test]
+fn a_column_of_thousands_takes_its_decimal_mark_from_the_other() {
+    for text in ["estimate\tactual\n1.250\t1.251,5\n", "estimate;actual\n1,251.5;1,250\n"] {
+        assert_eq!(field(&report(text, "0.5", Method::Conformal).unwrap(), "half_width"), 1.5, "{text}");
+    }
+}
+
+#[test]
 fn a_pipeline_is_judged_by_its_final_answers() {
     let text = "run,step,estimate,actual\na,9,10,11\na,10,20,25\nb,10,30,27\nb,9,10,10\nc,9,5,5\nc,10,8,4\n";
     let numbered = report(text, "0.25", Method::Conformal).unwrap();
@@ -132,6 +143,7 @@ fn a_pipeline_is_judged_by_its_final_answers() {
     let source = Source { text: &named, final_step: Some("sum"), decimal_mark: None };
     assert_eq!(field(&Report::new(source, "0.25".parse().unwrap(), Method::Conformal).unwrap(), "half_width"), 5);
     assert!(refusal(&format!("{text}a,10,1,1\n"), Method::Conformal).contains("line 8: the run `a` has a second"));
+    assert!(refusal(&format!("{text}d,9,1,99\n"), Method::Conformal).contains("line 8: the run `d` has no step `10`"));
 }
 
 #[test]
