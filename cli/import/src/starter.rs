@@ -5,6 +5,7 @@
 
 mod coding;
 mod kind;
+mod parameters;
 mod policy;
 mod recorded;
 mod sample;

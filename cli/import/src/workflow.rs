@@ -14,7 +14,7 @@ pub use graph::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION}
 /// Prints a graph as a policy, faults included.
 pub fn policy(graph: &Graph) -> Result<String> {
     ensure!(graph.version == VERSION, "the graph has version {}, and this Aura reads {VERSION}", graph.version);
-    let graph = complete::guess_targets(graph);
+    let graph = complete::guess_targets(graph)?;
     let text = writer::write(&graph, &complete::join_branches(&graph))?;
     aura_grammar::format(&text).context("the graph cannot be written as a policy")
 }

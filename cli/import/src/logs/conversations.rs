@@ -32,6 +32,8 @@ pub(super) struct Conversation {
     pub entries: Vec<Entry>,
     /// Of all its entries.
     digest: u64,
+    /// The position of its latest call or result.
+    anchor: Option<usize>,
 }
 
 #[derive(Default)]
@@ -101,6 +103,9 @@ impl Conversations {
         let conversation = &mut self.all[position];
         for entry in record.entries.into_iter().skip(repeated) {
             conversation.digest = chain(conversation.digest, &entry);
+            if matches!(entry.happening, Happening::Call { .. } | Happening::Result { .. }) {
+                conversation.anchor = Some(conversation.entries.len());
+            }
             conversation.entries.push(entry);
         }
         match record.session {
@@ -128,7 +133,7 @@ impl Conversations {
             name = format!("{name}#{count}");
         }
         self.names.insert(name.clone(), 1);
-        self.all.push(Conversation { name, entries: Vec::new(), digest: 0 });
+        self.all.push(Conversation { name, entries: Vec::new(), digest: 0, anchor: None });
         self.all.len() - 1
     }
 }
@@ -144,18 +149,14 @@ impl Conversation {
     /// An overlap counts only if it has a call or result, since a user may well say the same thing twice.
     fn overlap(&self, entries: &[Entry]) -> usize {
         let is_event = |entry: &&Entry| !matches!(entry.happening, Happening::Reply);
-        let mut own = self.entries.iter().rev().filter(is_event);
-        let mut tail = Vec::new();
-        let anchor = own.find(|entry| {
-            tail.push(chain(0, entry));
-            !matches!(entry.happening, Happening::User(_))
-        });
-        let Some(start) = anchor.and_then(|anchor| entries.iter().position(|it| it.happening == anchor.happening))
+        let own = self.anchor.map_or(&[][..], |anchor| &self.entries[anchor..]);
+        let Some(start) = own.first().and_then(|anchor| entries.iter().position(|it| it.happening == anchor.happening))
         else {
             return 0;
         };
         let later = (start..).zip(&entries[start..]).filter(|(_, entry)| is_event(entry));
-        let shared = later.zip(tail.iter().rev()).take_while(|((_, entry), digest)| chain(0, entry) == **digest);
+        let shared =
+            later.zip(own.iter().filter(is_event)).take_while(|((_, entry), own)| chain(0, entry) == chain(0, own));
         shared.last().map_or(0, |((position, _), _)| position + 1)
     }
 }

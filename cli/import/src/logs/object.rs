@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use aura_contract::{Decimal, json, time};
 
-const TIME_KEYS: [&str; 5] = ["timestamp", "created_at", "created", "start_time", "time"];
+const TIME_KEYS: [&str; 6] = ["timestamp", "created_at", "createdAt", "created", "start_time", "time"];
 
-/// In seconds this is the year 5138, and in milliseconds 1973.
+/// In seconds this is the year 5138, and in milliseconds 1973. Microseconds and nanoseconds are told apart likewise.
 const FIRST_MILLISECONDS: i64 = 100_000_000_000;
 
 /// What is wrong with a piece of the log.
@@ -35,6 +35,10 @@ impl<'a> Object<'a> {
 
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.members.iter().find(|(name, _)| name == key).map(|(_, raw)| *raw).filter(|raw| *raw != "null")
+    }
+
+    pub fn values(&self) -> Vec<&'a str> {
+        self.members.iter().map(|(_, raw)| *raw).collect()
     }
 
     pub fn string(&self, key: &str) -> Option<Cow<'a, str>> {
@@ -69,7 +73,8 @@ impl<'a> Object<'a> {
         };
         let text = json::string(raw).unwrap_or(raw.into());
         let seconds = |number: Decimal| {
-            if number < FIRST_MILLISECONDS.into() { Some(number) } else { Decimal::parse(&format!("{text}e-3")).ok() }
+            let mut scaled = std::iter::successors(Some(number), |number| Decimal::from_units(number.units() / 1000));
+            scaled.find(|number| *number < FIRST_MILLISECONDS.into())
         };
         let at = Decimal::parse(&text).map_or_else(|_| time::parse(&text), seconds);
         at.map(Some)

@@ -54,6 +54,10 @@ impl<'a, 'c> Reader<'a, 'c> {
         let mut record = Record::default();
         gather(raw, None, 0, &mut record)?;
         if !record.has_messages {
+            if let Some(at) = stray_call(raw, 0) {
+                let message = "this call would be left out: log messages on their own, or under `messages`".into();
+                return Err(Fault { at, message });
+            }
             self.skipped.push(raw);
             return Ok(());
         }
@@ -61,6 +65,19 @@ impl<'a, 'c> Reader<'a, 'c> {
         self.conversations.add(self.name, record);
         Ok(())
     }
+}
+
+/// A message with a call, anywhere in a record.
+fn stray_call(raw: &str, depth: usize) -> Option<&str> {
+    let inner = match Object::parse(raw) {
+        _ if depth > MAX_DEPTH => return None,
+        Ok(object) => match messages::read(&object) {
+            Ok(Some(all)) if all.iter().any(|it| matches!(it, Happening::Call { .. })) => return Some(raw),
+            _ => object.values(),
+        },
+        Err(_) => json::elements(raw).ok()?,
+    };
+    inner.into_iter().find_map(|raw| stray_call(raw, depth + 1))
 }
 
 /// The records of a value that only lists them, bare or under one name. A list of messages is one record.

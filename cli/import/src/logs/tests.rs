@@ -172,6 +172,14 @@ fn a_transcript_keeps_its_sessions_times_and_errors() {
 }
 
 #[test]
+fn a_time_is_the_same_in_any_unit() {
+    for noughts in [0, 3, 6, 9] {
+        let log = format!(r#"{{"role":"user","content":"a","timestamp":1772355600{}}}"#, "0".repeat(noughts));
+        assert!(trace(&log)[0].ends_with(r#""at":"2026-03-01T09:00:00Z"}"#), "{log}");
+    }
+}
+
+#[test]
 fn what_could_hide_a_call_is_refused_with_its_line() {
     assert!(refusal("[{\"role\":\"user\",\"content\":\"a\"},\n{\"role\":\"model\"}]").starts_with("line 2: `model`"));
     assert!(refusal(r#"{"object":"chat.completion.chunk"}"#).contains("stream"));
@@ -186,6 +194,8 @@ fn what_could_hide_a_call_is_refused_with_its_line() {
     }
     assert!(refusal(r#"{"role":"assistant","content":["ToolUseBlock(id=1)"]}"#).contains("saved as text"));
     assert!(refusal(r#"[{"role":"user","content":"a"},"Message(content=None)"]"#).contains("saved as text"));
+    let wrapped = lines(&[user("Pay."), json!({"payload": {"turn": [call("c1", "pay", "{}")]}})]);
+    assert!(refusal(&wrapped).starts_with("line 2: this call would be left out"));
     assert!(refusal("").contains("no OpenAI"));
     assert!(refusal(&format!("{}{}", "[".repeat(5000), "]".repeat(5000))).contains("deep"));
 }

@@ -4,7 +4,8 @@ use aura_contract::shape::{Extra, FieldShape, RecordShape};
 use aura_contract::{Shape, Text, Value};
 use aura_grammar::statement::is_identifier;
 
-use super::words::{self, split};
+use super::parameters::{self, Parameter};
+use super::words::{self, Vocabulary, split};
 
 /// What a tool seems to do, in the order in which a policy lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,16 +45,18 @@ pub fn guess(name: &str, parameters: &RecordShape, hints: Option<Hints>) -> (Kin
     let may_look = || named.iter().position(|word| words::MAY_LOOK.get(word).is_some());
     let look = look.or_else(|| may_look().filter(|_| is_read_only == Some(true)));
     let computes = words::COMPUTES.get(&named.concat()).is_some();
+    let all = parameters::within(&parameters.fields, &parameters.conditions);
 
     if let Some(verb) = verb_of_change(&named, look, is_read_only == Some(true)) {
         let doubt = || format!("the server calls it read-only, but its name says `{verb}`");
-        let kind = if is_addition(&named, parameters, hints) { Kind::Adds } else { Kind::Acts };
+        let kind =
+            if parameters.extra == Extra::Refuse && is_addition(&named, &all, hints) { Kind::Adds } else { Kind::Acts };
         (kind, (is_read_only == Some(true)).then(doubt))
     } else if is_read_only == Some(false) || is_destructive {
         (Kind::Acts, (look.is_some() || computes).then(|| "the server says that it changes something".into()))
     } else if look.is_none() && !computes {
         (Kind::Unclear, is_read_only.map(|_| "only the server calls it read-only".into()))
-    } else if let Some(reason) = all_fields(parameters).into_iter().find_map(power) {
+    } else if let Some(reason) = all.iter().find_map(power) {
         (Kind::Acts, Some(reason))
     } else if is_read_only.is_none() && look.is_some_and(|look| named[look] == "download") {
         (Kind::Unclear, Some("it may write a file".into()))
@@ -63,7 +66,7 @@ pub fn guess(name: &str, parameters: &RecordShape, hints: Option<Hints>) -> (Kin
         (Kind::Reveals, Some(format!("its name says `{word}`")))
     } else if Fetch::of(parameters).is_some() {
         (Kind::Fetches, None)
-    } else if parameters.fields.iter().any(holds_address) {
+    } else if all.iter().any(is_address) {
         (Kind::Unclear, Some("it takes addresses".into()))
     } else {
         (if computes { Kind::Computes } else { Kind::Looks }, None)
@@ -108,7 +111,7 @@ fn may_have_other_verb(named: &[String], look: usize) -> bool {
         || named.windows(2).any(joins_verb)
 }
 
-fn is_addition(named: &[String], parameters: &RecordShape, hints: Option<Hints>) -> bool {
+fn is_addition(named: &[String], parameters: &[Parameter], hints: Option<Hints>) -> bool {
     // MCP takes a tool to be destructive, and to reach the outside world, unless it says otherwise.
     let is_contained = |hints: Hints| {
         hints.is_destructive == Some(false) && hints.is_open_world == Some(false) && hints.is_read_only != Some(true)
@@ -121,67 +124,55 @@ fn is_addition(named: &[String], parameters: &RecordShape, hints: Option<Hints>)
     };
     words::ADDS.find(named).is_some()
         && hints.is_none_or(is_contained)
-        && parameters.extra == Extra::Refuse
         && !named.iter().any(is_other_verb)
         && !is_grave(named)
-        && !all_fields(parameters).into_iter().any(|field| is_grave(&split(&field.name)) || power(field).is_some())
+        && !parameters.iter().any(|it| is_grave(&it.named) || is_address(it) || power(it).is_some())
 }
 
 /// How a parameter lets a tool do more than its name says.
-fn power(field: &FieldShape) -> Option<String> {
-    let named = split(&field.name);
-    let last = named.get(named.len().checked_sub(1)?..)?;
-    if let Some(word) = words::PROGRAMS.find_noun(last).filter(|_| holds_text(&field.shape)) {
+fn power(parameter: &Parameter) -> Option<String> {
+    let Parameter { named, shape, forms } = parameter;
+    let (first, last) = (named.first()?, &named[named.len() - 1..]);
+    if let Some(word) = noun_of(words::PROGRAMS, parameter) {
         return Some(format!("it takes a `{word}`"));
     }
-    let verb = words::CHANGES.get(&named[0]).or(words::FLAGS.get(&named[0]));
-    if let Some(verb) = verb.filter(|_| *required(&field.shape) == Shape::Bool) {
+    let verb = words::CHANGES.get(first).or(words::FLAGS.get(first));
+    if let Some(verb) = verb.filter(|_| forms.iter().any(|form| matches!(form, Shape::Bool | Shape::Json))) {
         return Some(format!("it has a flag that says `{verb}`"));
     }
-    if words::OUTPUTS.find(&named).is_some() && words::PLACES.find_noun(last).is_some() && holds_text(&field.shape) {
+    if words::OUTPUTS.find(named).is_some() && words::PLACES.find_noun(last).is_some() && holds_text(shape) {
         return Some("it takes a place to write to".into());
     }
-    let switch = words::SWITCHES.get(&named.concat())?;
-    let changes = |value: &Value| {
-        let Value::String(text) = value else { return false };
-        let named = split(text);
+    let choices = forms.iter().flat_map(|form| if let Shape::OneOf(values) = form { &values[..] } else { &[] });
+    let mut choices =
+        choices.filter_map(|value| if let Value::String(text) = value { Some(split(text)) } else { None });
+    let Some(switch) = words::SWITCHES.find_noun(last) else {
+        // Under any name, a choice may tell the branches of a union apart. `out` is a verb only after another word.
+        let verb = choices.find_map(|named| words::CHANGES.get(named.first()?).filter(|verb| *verb != "out"));
+        return verb.map(|verb| format!("a parameter can choose `{verb}`"));
+    };
+    let changes = |named: Vec<String>| {
         let look = named.iter().position(|word| words::LOOKS.get(word).is_some());
         verb_of_change(&named, look, false).is_some()
     };
-    let can_change = match required(&field.shape) {
-        Shape::OneOf(values) => values.iter().any(changes),
-        other => holds_text(other) && switch != "mode",
-    };
-    can_change.then(|| format!("its `{switch}` can choose a change"))
+    // A `payment_method` is a thing, and an `http_method` chooses what is done.
+    let is_free = (named.len() == 1 || words::REQUESTS.get(first).is_some()) && switch != "mode" && holds_text(shape);
+    (is_free || choices.any(changes)).then(|| format!("its `{switch}` can choose a change"))
+}
+
+/// The noun for what a parameter holds as text, as in `sql_query` but not in `statement_id`.
+fn noun_of(nouns: Vocabulary, Parameter { named, shape, .. }: &Parameter) -> Option<&'static str> {
+    let is_label = words::LABELS.find_noun(&named[named.len().saturating_sub(1)..]).is_some();
+    nouns.find_noun(named).filter(|_| !is_label && holds_text(shape))
+}
+
+fn is_address(parameter: &Parameter) -> bool {
+    let is_formatted = |form: &&Shape| matches!(form, Shape::String(string) if string.format.as_deref().and_then(|it| words::ADDRESS_FORMATS.get(it)).is_some());
+    noun_of(words::ADDRESSES, parameter).is_some() || parameter.forms.iter().any(is_formatted)
 }
 
 fn holds_address(field: &FieldShape) -> bool {
-    let named = split(&field.name);
-    let is_named = words::ADDRESSES.find_noun(&named[named.len().saturating_sub(1)..]).is_some();
-    match innermost(&field.shape) {
-        Shape::String(string) if string.format.as_deref().is_some_and(|it| matches!(it, "uri" | "url" | "iri")) => true,
-        Shape::Record(record) if record.fields.iter().any(holds_address) => true,
-        shape => is_named && holds_text(shape),
-    }
-}
-
-/// The fields of a record, and those of the records in it.
-fn all_fields(record: &RecordShape) -> Vec<&FieldShape> {
-    let mut all = Vec::from_iter(record.fields.iter());
-    for field in record.fields.iter() {
-        if let Shape::Record(inner) = innermost(&field.shape) {
-            all.extend(all_fields(inner));
-        }
-    }
-    all
-}
-
-/// What is left of a shape without its lists and its `?`.
-fn innermost(shape: &Shape) -> &Shape {
-    match required(shape) {
-        Shape::List(list) => innermost(&list.item),
-        other => other,
-    }
+    parameters::within(std::slice::from_ref(field), &[]).iter().any(is_address)
 }
 
 fn holds_text(shape: &Shape) -> bool {
@@ -239,7 +230,9 @@ mod tests {
             ("get_order", &json!({ "readOnlyHint": true, "destructiveHint": true }), Acts),
             ("create_note", &writing, Acts),
             ("create_note", &json!({ "destructiveHint": false, "openWorldHint": false }), Adds),
-            ("git_status", &json!({ "readOnlyHint": "true" }), Unclear),
+            ("git_status", &json!({ "readOnlyHint": "true" }), Acts),
+            ("get_order", &json!({ "readOnlyHint": "false" }), Acts),
+            ("get_order", &json!({ "destructiveHint": 1 }), Acts),
         ] {
             assert_eq!(kind(name, &json!({}), hints), expected, "{name} {hints}");
         }
@@ -255,7 +248,12 @@ mod tests {
             (json!({ "include_deleted": { "type": "boolean" }, "destination": text }), Looks),
             (json!({ "url": text, "output_path": text }), Acts),
             (json!({ "statement_id": text }), Looks),
+            (json!({ "sql_query": text }), Acts),
+            (json!({ "http_method": text }), Acts),
+            (json!({ "payment_method": text, "direction": { "enum": ["in", "out"] } }), Looks),
+            (json!({ "actions": { "type": "array", "items": { "enum": ["read", "archive"] } } }), Acts),
             (json!({ "url": text }), Fetches),
+            (json!({ "url_to_read": text }), Fetches),
             (json!({ "page": { "type": "string", "format": "uri" } }), Fetches),
             (json!({ "imageURLs": { "type": "array", "items": text } }), Unclear),
             (json!({ "url": text, "method": { "enum": ["GET", "POST"] } }), Acts),
@@ -263,6 +261,34 @@ mod tests {
             (json!({ "method": { "enum": ["get", "get_comments", "download_run_log"] } }), Looks),
         ] {
             assert_eq!(kind("get_data", &properties, &Value::Null), expected, "{properties}");
+        }
+    }
+
+    #[test]
+    fn a_parameter_counts_wherever_its_schema_puts_it() {
+        let (text, number) = (json!({ "type": "string" }), json!({ "type": "number" }));
+        let record = |name: &str, schema: &Value| json!({ "type": "object", "properties": { name: schema } });
+        let again = json!({ "$ref": "#/$defs/tree" });
+        for (inner, expected) in [
+            (record("sql", &text), Acts),
+            (record("kind", &json!({ "const": "delete" })), Acts),
+            (record("force", &json!({ "type": ["boolean", "string"] })), Acts),
+            (record("page", &json!({ "anyOf": [{ "type": "string", "format": "uri" }, number] })), Unclear),
+            (record("title", &text), Looks),
+        ] {
+            let mut tree = inner.clone();
+            tree["properties"]["next"] = again.clone();
+            for mut schema in [
+                json!({ "oneOf": [record("id", &number), inner] }),
+                record("x", &json!({ "anyOf": [number, inner] })),
+                record("x", &json!({ "type": "object", "additionalProperties": inner })),
+                record("x", &json!({ "type": "array", "prefixItems": [number, inner] })),
+                record("x", &again),
+            ] {
+                schema["$defs"] = json!({ "tree": tree });
+                let tool = json!({ "name": "get_data", "inputSchema": schema }).to_string();
+                assert_eq!(Toolset::listed(&tool).unwrap().tools[0].kind, expected, "{tool}");
+            }
         }
     }
 }

@@ -62,7 +62,9 @@ fn type_of(value: &str) -> &'static str {
         Some(b'{') => "map[json]",
         Some(b'[') => {
             let elements = json::elements(value).unwrap_or_default();
-            match elements.into_iter().map(type_of).reduce(|one, other| common(Some(one), other)) {
+            // Looking no deeper keeps this linear.
+            let types = elements.into_iter().map(|it| if it.starts_with('[') { "json" } else { type_of(it) });
+            match types.reduce(|one, other| common(Some(one), other)) {
                 None => "[]",
                 Some("string") => "[string]",
                 Some("number") => "[number]",

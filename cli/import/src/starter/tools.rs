@@ -44,6 +44,7 @@ pub(super) struct Tool {
 impl Toolset {
     /// The tools of a list that a policy can import.
     pub fn listed(text: &str) -> Result<Self> {
+        json::check(text).map_err(|error| at_line(text, error.offset, &error))?;
         let entries = entries(text);
         ensure_few(entries.len())?;
         let imported = aura_compiler::tools::import(text).map_err(|error| at_line(text, error.offset, &error))?;
@@ -149,11 +150,13 @@ fn entries(text: &str) -> Vec<&str> {
 fn hints(tool: &str) -> Option<(String, Hints)> {
     let members = json::members(tool).ok()?;
     let annotations = json::members(member(&members, "annotations")?).ok()?;
-    let hint = |key| member(&annotations, key)?.parse().ok();
+    // One that is neither `true` nor `false` counts as the stricter of them.
+    let hint =
+        |key, strict| member(&annotations, key).filter(|raw| *raw != "null").map(|raw| raw.parse().unwrap_or(strict));
     let hints = Hints {
-        is_read_only: hint("readOnlyHint"),
-        is_destructive: hint("destructiveHint"),
-        is_open_world: hint("openWorldHint"),
+        is_read_only: hint("readOnlyHint", false),
+        is_destructive: hint("destructiveHint", true),
+        is_open_world: hint("openWorldHint", true),
     };
     Some((json::string(member(&members, "name")?)?.into_owned(), hints))
 }

@@ -60,10 +60,20 @@ pub const SECRETS: Vocabulary = Vocabulary(
 pub const PROGRAMS: Vocabulary = Vocabulary("argv cmd command cypher graphql javascript js script shell sql statement");
 
 /// Names of parameters that say where a request goes.
-pub const ADDRESSES: Vocabulary = Vocabulary("endpoint host hostname href link uri url webhook website");
+pub const ADDRESSES: Vocabulary = Vocabulary("domain endpoint fqdn host hostname href ip link uri url webhook website");
+
+/// The values of `format` that say the same.
+pub const ADDRESS_FORMATS: Vocabulary =
+    Vocabulary("hostname idn-hostname ipv4 ipv6 iri iri-reference uri uri-reference url");
+
+/// Last words that make a parameter a fact about a program or an address, and not one itself.
+pub const LABELS: Vocabulary = Vocabulary("count format id limit type");
 
 /// Names of parameters that choose what a tool does.
 pub const SWITCHES: Vocabulary = Vocabulary("action method mode op operation verb");
+
+/// First words after which those keep that sense.
+pub const REQUESTS: Vocabulary = Vocabulary("api http request rpc sub");
 
 /// Words that start the name of a flag which makes a change, besides the verbs of change.
 pub const FLAGS: Vocabulary = Vocabulary("dry fix force");

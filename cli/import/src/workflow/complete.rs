@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use anyhow::{Result, ensure};
 use aura_contract::printing::quoted;
 use petgraph::visit::{Dfs, DfsPostOrder, Walker};
 
 use super::wiring::Wiring;
 use super::{END, Edge, Graph, Route, START};
 
+/// Each router gets every guessed target, so their product is what grows.
+const MAX_GUESSES: usize = 100_000;
+
 /// Gives each router without targets the nodes that nothing else leads to, and the end.
-pub(super) fn guess_targets(graph: &Graph) -> Graph {
+pub(super) fn guess_targets(graph: &Graph) -> Result<Graph> {
     let wiring = Wiring::of(graph);
     let mut search = Dfs::new(&wiring.arrows, wiring.place(START));
     let reached: HashSet<_> = (&mut search).iter(&wiring.arrows).collect();
@@ -22,6 +26,12 @@ pub(super) fn guess_targets(graph: &Graph) -> Graph {
     };
     let roots: Vec<_> = candidates.iter().map(|node| node.name.as_str()).filter(&mut is_root).collect();
 
+    let routers = graph.edges.iter().filter(|edge| matches!(edge, Edge::Unseen { .. })).count();
+    ensure!(
+        routers * roots.len() <= MAX_GUESSES,
+        "over {MAX_GUESSES} routes would be guesses: give the routers targets"
+    );
+
     let mut guessed = graph.clone();
     for edge in &mut guessed.edges {
         let Edge::Unseen { from, condition } = edge else { continue };
@@ -31,7 +41,7 @@ pub(super) fn guess_targets(graph: &Graph) -> Graph {
         let remark = format!("A guess: the targets of the router{name} could not be seen. Any other is denied.");
         *edge = Edge::Choice { from: from.clone(), routes, condition: Some(remark), several: true };
     }
-    guessed
+    Ok(guessed)
 }
 
 /// Makes a join of the plain edges into a node whose sources always run in the same round.

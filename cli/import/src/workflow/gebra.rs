@@ -17,6 +17,9 @@ use self::document::{Deterministic, Document, Field, Idempotent, Kind};
 use super::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION};
 
 const VERSIONS: [&str; 2] = ["1.0", "1.1"];
+/// Of nodes, and of edges. Finding the body of each loop takes time in proportion to their product.
+const MAX_PARTS: usize = 10_000;
+const MAX_ID_BYTES: usize = 1024;
 /// The names that mean something else in a policy or a graph.
 const RESERVED: [&str; 4] = ["start", "end", START, END];
 /// The effects that show a call to a model or service.
@@ -35,9 +38,14 @@ pub fn read(name: &str, text: &str) -> Result<Graph> {
         quoted(&ir_version)
     );
     let document: Document = parse(text)?;
+    ensure!(
+        document.nodes.len().max(document.edges.len()) <= MAX_PARTS,
+        "a document can have at most {MAX_PARTS} nodes, and as many edges"
+    );
 
     let mut ids = HashSet::new();
     for document::Node { id, .. } in &document.nodes {
+        ensure!(id.len() <= MAX_ID_BYTES, "the id {} has over {MAX_ID_BYTES} bytes", quoted(id));
         ensure!(ids.insert(id.as_str()), "the node {} is declared twice", quoted(id));
         ensure!(id != START && id != END, "a node cannot be called {}", quoted(id));
     }
