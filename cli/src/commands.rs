@@ -73,28 +73,29 @@ pub enum Command {
 impl Command {
     /// Runs it.
     pub fn run(self) -> Result<ExitCode> {
-        match self {
-            Self::Check(args) => check::run(&args).map(Into::into),
-            Self::Build(args) => build::run(&args).map(Into::into),
-            Self::Diff(args) => diff::run(&args).map(Into::into),
-            Self::Inspect(args) => inspect::run(&args).map(Into::into),
-            Self::Replay(args) => replay::run(&args).map(Into::into),
+        let status = match self {
+            Self::Check(args) => check::run(&args),
+            Self::Build(args) => build::run(&args),
+            Self::Diff(args) => diff::run(&args),
+            Self::Inspect(args) => inspect::run(&args),
+            Self::Replay(args) => replay::run(&args),
             Self::Init(args) => init::run(&args),
             Self::Fmt(args) => fmt::run(&args),
             Self::Test(args) => test::run(&args),
-            Self::Prove(args) => prove::run(&args),
-            Self::Fix(args) => fix::run(&args),
+            Self::Prove(args) => return prove::run(&args),
+            Self::Fix(args) => return fix::run(&args),
             Self::Explain(args) => explain::run(&args),
             Self::Graph(args) => graph::run(&args),
             Self::Snapshot(args) => snapshot::run(&args),
             Self::History(args) => history::run(&args),
             Self::Import(args) => import::run(&args),
             Self::Calibrate(args) => calibrate::run(&args),
-            Self::Lsp(args) => lsp::run(&args),
+            Self::Lsp(args) => return lsp::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => completions::man(&args),
-            Self::Sidecar(command) => command.run(Some(build::in_memory)),
-        }
+            Self::Sidecar(command) => return command.run(Some(build::in_memory)),
+        };
+        status.map(Into::into)
     }
 }
 

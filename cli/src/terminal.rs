@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 
 use ariadne::{Color, Fmt};
+pub use aura_contract::printing::{is_unprintable, printable, write_json};
 use aura_sidecar::text::with_causes;
-pub use aura_sidecar::text::{is_unprintable, printable, write_json};
 
 /// Whether a stream gets colour.
 #[derive(Clone, Copy)]
@@ -37,6 +37,11 @@ pub fn complain(error: &anyhow::Error) {
     let mut stderr = std::io::stderr();
     let label = Palette::of(&stderr).paint("error", Color::Red);
     _ = writeln!(stderr, "{label}: {}", with_causes(error));
+}
+
+/// Prints a line beside a command's output. Unlike `eprintln!`, it does not panic if standard error is closed.
+pub fn remark(text: &str) {
+    _ = writeln!(std::io::stderr(), "{}", printable(text));
 }
 
 /// `count` and `noun`, in the plural if need be.

@@ -7,15 +7,13 @@ use std::path::{Path, PathBuf};
 
 pub use aura_contract::input::{read, read_text, text};
 
-/// The extensions of files that people write, or that cannot be made again.
-const SOURCES: [&str; 6] = ["aura", "json", "jsonl", "toml", "key", "pub"];
-
 /// The folder of a root file, against which its imports resolve.
 pub struct Folder<'a>(pub &'a Path);
 
 impl aura_compiler::Files for Folder<'_> {
     fn read(&self, name: &str) -> io::Result<String> {
-        read_text(&self.0.join(name))
+        let path = self.0.join(name);
+        if is_special(&path) { Err(io::Error::other("it is a pipe or a device")) } else { read_text(&path) }
     }
 }
 
@@ -24,12 +22,21 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// What a folder holds, sorted. The empty path is the working folder.
+/// The files and folders in a folder, sorted. The empty path is the working folder.
 pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(Path::new(".").join(folder))?.map(|entry| Ok(folder.join(entry?.file_name())));
-    let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(Path::new(".").join(folder))? {
+        let entry = entry?;
+        let path = folder.join(entry.file_name());
+        paths.extend((entry.file_type()?.is_file() || !is_special(&path)).then_some(path));
+    }
     paths.sort();
     Ok(paths)
+}
+
+/// Reading such a file could wait for ever, so that is done only where the user names it.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 /// Writes a new file in one step. It is an error if the name is taken, even by a link that leads nowhere.
@@ -45,17 +52,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     match fs::metadata(&path) {
         Ok(old) if !old.is_file() => fs::write(path, bytes),
         Ok(old) if old.permissions().readonly() => Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only")),
+        Err(_) if path.is_symlink() => Err(io::Error::other("it is a link that leads nowhere")),
         _ => staged(&path, bytes)?.persist(&path).map(drop).map_err(Into::into),
-    }
-}
-
-/// Writes a contract, a drawing or a report, but never over a policy, a trace, a key or settings, even through a link.
-pub fn write_product(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match fs::canonicalize(path) {
-        Ok(old) if SOURCES.iter().any(|extension| has_extension(&old, extension)) => {
-            Err(io::Error::other(format!("that would replace `{}`: choose another name", old.display())))
-        }
-        _ => write_atomically(path, bytes),
     }
 }
 

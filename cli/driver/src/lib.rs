@@ -6,10 +6,12 @@ pub mod files;
 pub mod git;
 pub mod outcome;
 pub mod player;
+pub mod product;
 pub mod revision;
 pub mod snapshots;
 pub mod status;
 pub mod suite;
+pub mod trace;
 
 use anyhow::{Result, anyhow};
 

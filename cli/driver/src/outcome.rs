@@ -71,8 +71,7 @@ impl Outcome {
 
     /// As [`Self::of`], without the built-in checks and the proofs.
     pub fn compiled(path: &Path) -> Result<Self> {
-        let text =
-            files::read(path).and_then(files::text).with_context(|| format!("cannot read `{}`", path.display()))?;
+        let text = files::read_text(path).with_context(|| format!("cannot read `{}`", path.display()))?;
         Ok(Self::compiled_text(path, text))
     }
 

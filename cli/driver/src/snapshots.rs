@@ -132,11 +132,11 @@ impl Shelf {
     /// The log's text, and what it says.
     fn log(&self) -> Result<(String, Vec<Snapshot>)> {
         let path = self.log_path();
-        let text = match files::read(&path).and_then(files::text) {
+        let text = match files::read_text(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => String::new(),
             text => text.with_context(|| format!("cannot read `{}`", path.display()))?,
         };
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
+        let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let read = |(number, line)| entry(line).with_context(|| format!("in `{}`: line {number}", path.display()));
         let snapshots = lines.map(read).collect::<Result<_>>()?;
         Ok((text, snapshots))

@@ -1,41 +1,35 @@
 //! A policy's tests: the traces that are named after it, and whether its contract decides them as they expect.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use aura_contract::event::Mode;
-use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::manifest::Assurance;
-use aura_contract::trace::{Expectation, Step};
-use aura_contract::{Decimal, Ruling};
+use aura_contract::trace::Step;
+use aura_contract::{Decimal, Verdict};
 use aura_engine::{Contract, Decision};
+use serde::Serialize;
 
 use crate::files;
 use crate::outcome::Outcome;
 use crate::player::Player;
+use crate::trace::Trace;
 
 /// The folder, beside a policy, that may hold its traces.
 const TESTS_FOLDER: &str = "tests";
 
-/// A trace, read whole.
-pub struct Trace {
-    /// Its file.
-    pub path: PathBuf,
-    /// Each step, after the number of its line.
-    pub steps: Vec<(usize, Step<'static>)>,
-}
-
 /// An expectation that a contract did not meet.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unmet {
     /// The line that states it.
     pub line: usize,
-    /// What that line expects.
-    pub expected: Expectation,
-    /// What was decided, if the event got a decision.
-    pub actual: Option<Ruling>,
+    /// What that line expects, in words.
+    pub expected: String,
+    /// What was decided, in words.
+    pub actual: String,
     /// The decision's message.
     pub message: String,
 }
@@ -50,25 +44,27 @@ pub fn paths(policy: &Path) -> io::Result<Vec<PathBuf>> {
 pub fn unowned(policy: &Path) -> io::Result<Vec<PathBuf>> {
     let mut traces = owned_by(None, policy)?;
     // `tests` may have policies of its own.
-    traces.retain(|trace| owner(trace, trace.parent().unwrap_or(trace), None).is_none());
+    traces.retain(|trace| !names(trace).any(|name| trace.with_file_name(name).with_added_extension("aura").is_file()));
     Ok(traces)
 }
 
 fn owned_by(wanted: Option<&OsStr>, policy: &Path) -> io::Result<Vec<PathBuf>> {
     let folder = policy.parent().unwrap_or(policy);
-    let mut traces = files::entries(folder)?;
+    let beside = files::entries(folder)?;
+    let mut traces = beside.clone();
     if folder.join(TESTS_FOLDER).is_dir() {
         traces.extend(files::entries(&folder.join(TESTS_FOLDER))?);
     }
-    traces.retain(|trace| files::has_extension(trace, "jsonl") && owner(trace, folder, policy.file_stem()) == wanted);
+    let stems: HashSet<_> =
+        beside.iter().filter(|it| files::has_extension(it, "aura")).map(|it| it.file_stem()).collect();
+    let is_policy = |name: &OsStr| Some(name) == policy.file_stem() || stems.contains(&Some(name));
+    traces.retain(|trace| files::has_extension(trace, "jsonl") && names(trace).find(|name| is_policy(name)) == wanted);
     Ok(traces)
 }
 
-/// The longest start of a trace's name that is `stem`, or the stem of a policy in `folder`.
-fn owner<'a>(trace: &'a Path, folder: &Path, stem: Option<&OsStr>) -> Option<&'a OsStr> {
-    let shorter = |name: &&'a OsStr| Path::new(*name).extension().and(Path::new(*name).file_stem());
-    let mut names = std::iter::successors(trace.file_stem(), shorter);
-    names.find(|name| Some(*name) == stem || folder.join(name).with_added_extension("aura").is_file())
+/// The stems of the policies that a trace could be named after, longest first.
+fn names(trace: &Path) -> impl Iterator<Item = &OsStr> {
+    std::iter::successors(trace.file_stem(), |name| Path::new(*name).extension().and(Path::new(*name).file_stem()))
 }
 
 /// Reads all the traces of a policy. One that cannot be read is an error.
@@ -84,13 +80,6 @@ pub fn contract(outcome: &Outcome) -> Result<Contract> {
 }
 
 impl Trace {
-    /// Reads a file.
-    pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display();
-        let text = files::read(path).and_then(files::text).with_context(|| format!("cannot read `{name}`"))?;
-        Ok(Self { path: path.to_owned(), steps: steps(&text).with_context(|| format!("in `{name}`"))? })
-    }
-
     /// How many of its steps expect a verdict.
     pub fn expectations(&self) -> usize {
         self.steps.iter().filter(|(_, step)| step.expect.is_some()).count()
@@ -111,12 +100,7 @@ impl Trace {
         let mut unmet = Vec::new();
         let mut player = Player::new(contract.clone(), now, Mode::Enforce, |line, step, decision| {
             decision.iter().for_each(|decision| watch(step, decision));
-            let actual = decision.as_ref().map(Decision::ruling);
-            let is_met = |expected: &&Expectation| actual.as_ref().is_some_and(|ruling| expected.is_met_by(ruling));
-            if let Some(expected) = step.expect.as_ref().filter(|expected| !is_met(expected)) {
-                let message = decision.map(|decision| decision.message()).unwrap_or_default();
-                unmet.push(Unmet { line, expected: expected.clone(), actual, message });
-            }
+            unmet.extend(Unmet::of(line, step, decision.as_ref()));
             Ok(())
         })?;
         let played = self.steps.iter().try_for_each(|(line, step)| player.play(*line, step));
@@ -125,17 +109,28 @@ impl Trace {
     }
 }
 
-/// The steps in the text of a trace, each after the number of its line.
-pub fn steps(text: &str) -> Result<Vec<(usize, Step<'static>)>> {
-    let step = |(line, text): (usize, &str)| {
-        ensure!(text.len() <= MAX_EVENT_BYTES, "line {line}: an event can have at most {} MB", MAX_EVENT_BYTES >> 20);
-        Ok((line, Step::parse(text).with_context(|| format!("line {line}"))?.into_owned()))
-    };
-    lines(text).map(step).collect()
+impl Unmet {
+    /// What the step on this line expected, unless the decision meets that.
+    pub fn of(line: usize, step: &Step<'_>, decision: Option<&Decision>) -> Option<Self> {
+        let (expected, actual) = (step.expect.as_ref()?, decision.map(Decision::ruling));
+        if actual.as_ref().is_some_and(|ruling| expected.is_met_by(ruling)) {
+            return None;
+        }
+        let spell = |verdict: Verdict, rules: &[String]| match rules {
+            [] => verdict.name().to_owned(),
+            _ => format!("{} by `{}`", verdict.name(), rules.join("`, `")),
+        };
+        Some(Self {
+            line,
+            expected: spell(expected.verdict, expected.rules.as_deref().unwrap_or_default()),
+            actual: actual.map_or_else(|| "no decision".to_owned(), |ruling| spell(ruling.verdict, &ruling.rules)),
+            message: decision.map(Decision::message).unwrap_or_default(),
+        })
+    }
 }
 
-/// The lines of a trace that are not blank, each after its number.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.lines().flat_map(|line| line.trim_end().split('\r'));
-    (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}').trim())).filter(|(_, line)| !line.is_empty())
+impl fmt::Display for Unmet {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "expected {}, but got {}", self.expected, self.actual)
+    }
 }

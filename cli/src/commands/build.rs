@@ -1,18 +1,16 @@
 //! `aura build`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use aura_contract::{sections, signing};
-use aura_driver::files;
 use aura_driver::outcome::Outcome;
+use aura_driver::product::Product;
 use aura_driver::status::Status;
 use aura_sidecar::keys;
 use aura_sidecar::source::{ContractArgs, ContractSource};
 
-use crate::report;
-use crate::terminal::{self, Palette, printable};
+use crate::{report, terminal};
 
 /// The arguments of `aura build`.
 #[derive(clap::Args)]
@@ -35,19 +33,18 @@ pub fn run(args: &Args) -> Result<Status> {
     let key = args.sign.as_deref().map(keys::read_private).transpose()?;
     let outcome = Outcome::of(&args.file)?;
     let output = args.output.display();
-    ensure!(!is_source(&args.output, &outcome), "`{output}` is a source of the policy: choose another output");
-    ensure!(
-        !args.sign.iter().any(|key| is_same_file(key, &args.output)),
-        "`{output}` is the key: choose another output"
-    );
-    let mut wasm = contract(&outcome, args.allow_unknown, true)?;
+    let mut inputs = outcome.sources.iter().map(|file| outcome.locate(&file.name)).chain(args.sign.clone());
+    ensure!(!inputs.any(|input| is_same_file(&input, &args.output)), "`{output}` is a source: choose another output");
+    let stale = if args.output.is_file() { ", so it is still that of an earlier build" } else { "" };
+    let mut wasm = contract(&outcome, args.allow_unknown, true)
+        .inspect_err(|_| terminal::complain(&anyhow!("`{output}` was not written{stale}")))?;
     if let Some(key) = key {
         wasm = signing::sign(&wasm, &key);
     }
     sections::manifest(&wasm)
         .with_context(|| format!("no engine could load the contract of `{}`", args.file.display()))?;
-    files::write_product(&args.output, &wasm).with_context(|| format!("cannot write `{output}`"))?;
-    _ = writeln!(std::io::stderr(), "wrote {} ({} bytes)", printable(&output.to_string()), wasm.len());
+    Product::Contract.write(&args.output, &wasm)?;
+    terminal::remark(&format!("wrote {output} ({} bytes)", wasm.len()));
     Ok(Status::Passed)
 }
 
@@ -68,17 +65,12 @@ pub fn in_memory(path: &Path) -> Result<Vec<u8>> {
 fn contract(outcome: &Outcome, allow_unknown: bool, wants_report: bool) -> Result<Vec<u8>, Status> {
     let contract = outcome.contract(allow_unknown);
     if wants_report || contract.is_err() {
-        let stderr = std::io::stderr();
-        _ = report::text::write(&mut std::io::BufWriter::new(stderr.lock()), outcome, &[], Palette::of(&stderr));
+        report::text::complain(outcome);
     }
     if contract == Err(Status::Unknown) {
         terminal::complain(&anyhow!("a property is unknown, so only `aura build --allow-unknown` builds this policy"));
     }
     contract
-}
-
-fn is_source(path: &Path, outcome: &Outcome) -> bool {
-    outcome.sources.iter().any(|file| is_same_file(&outcome.locate(&file.name), path))
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {

@@ -1,13 +1,14 @@
 //! `aura calibrate`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use aura_calibrate::{DecimalMark, Method, Report, Risk, Share, Source};
 use aura_contract::Decimal;
 use aura_driver::files;
+use aura_driver::product::Product;
+use aura_driver::status::Status;
 use aura_sidecar::text::quoted_path;
 use clap::ValueEnum;
 
@@ -79,7 +80,7 @@ enum Mark {
 }
 
 /// Calibrates, writes the files that were asked for, and reports.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let (method, name) = (args.method()?, quoted_path(&args.file));
     let paths = [Some(&args.file), args.output.as_ref(), args.plot.as_ref()].into_iter().flatten();
     let places: Vec<_> = paths.map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok()).collect();
@@ -89,7 +90,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     );
     let bytes = files::read(&args.file).with_context(|| format!("cannot read {name}"))?;
     let source = Source {
-        // Only numbers are read, so a note in another encoding does no harm.
+        // A spreadsheet saves its notes in the local encoding. Only a cell that is read has to be UTF-8.
         text: &String::from_utf8_lossy(&bytes),
         decimal_mark: args.decimal.map(|mark| match mark {
             Mark::Point => DecimalMark::Point,
@@ -99,17 +100,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let report = Report::new(source, args.epsilon, method).with_context(|| format!("cannot calibrate on {name}"))?;
     if let Some(path) = &args.plot {
-        write(path, &report.to_svg()?)?;
+        Product::Drawing.write(path, report.to_svg()?.as_bytes())?;
     }
     if let Some(path) = &args.output {
-        write(path, &report.to_json()?)?;
+        Product::Calibration.write(path, report.to_json()?.as_bytes())?;
     }
     let mut out = std::io::stdout();
     match args.format {
         Format::Text => write!(out, "{report}")?,
         Format::Json => writeln!(out, "{}", report.to_json()?.lines().map(str::trim).collect::<Vec<_>>().join(" "))?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 impl Args {
@@ -138,8 +139,4 @@ impl Args {
             MethodName::Jackknife => Method::Jackknife,
         })
     }
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    files::write_atomically(path, text.as_bytes()).with_context(|| format!("cannot write {}", quoted_path(path)))
 }

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use aura_driver::status::Status;
 use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
 
@@ -26,22 +26,22 @@ pub struct ManArgs {
 }
 
 /// Prints a shell's script.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let mut command = if args.sidecar { sidecar() } else { crate::Cli::command() };
     let (name, mut script) = (command.get_name().to_owned(), Vec::new());
     clap_complete::generate(args.shell, &mut command, name, &mut script);
     std::io::stdout().write_all(&script)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 /// Writes a page for each command of each program.
-pub fn man(ManArgs { folder }: &ManArgs) -> Result<ExitCode> {
+pub fn man(ManArgs { folder }: &ManArgs) -> Result<Status> {
     std::fs::create_dir_all(folder)
         .and_then(|()| {
             [crate::Cli::command(), sidecar()].into_iter().try_for_each(|it| clap_mangen::generate_to(it, folder))
         })
         .with_context(|| format!("cannot write to `{}`", folder.display()))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 fn sidecar() -> clap::Command {

@@ -1,11 +1,11 @@
 //! `aura explain`.
 
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use ariadne::Color;
 use aura_contract::printing::quoted;
+use aura_driver::status::Status;
 
 use super::Format;
 use crate::explanations::{self, Explanation, File};
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 /// Prints one explanation, or lists them all.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let chosen = args.code.as_deref().map_or_else(|| Ok(explanations::all().iter().collect()), find)?;
     let (mut out, palette) = (BufWriter::new(io::stdout().lock()), Palette::of(&io::stdout()));
     let mut kind = "";
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         kind = explanation.kind;
     }
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 /// The explanations of a code, as it is typed or copied from a report. A compile error and a denial can share one.

@@ -2,7 +2,6 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use aura_driver::status::Status;
@@ -24,7 +23,7 @@ pub struct Args {
 }
 
 /// Formats each file. One that cannot be formatted does not stop the others.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let found = args.paths.iter().map(|path| discovery::policies_and_parts(path)).collect::<Result<Vec<_>>>()?.concat();
     ensure!(!found.is_empty(), "there is no `.aura` file to format");
     let statuses = found.iter().map(|path| {
@@ -33,7 +32,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             Status::BadInput
         })
     });
-    Ok(statuses.max().unwrap_or(Status::Passed).into())
+    Ok(statuses.max().unwrap_or(Status::Passed))
 }
 
 fn format(path: &Path, check: bool) -> Result<Status> {

@@ -2,12 +2,13 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use aura_contract::manifest::Assurance;
 use aura_contract::printing::quoted;
 use aura_contract::sections;
+use aura_driver::product::Product;
+use aura_driver::status::Status;
 use aura_driver::{discovery, files};
 use clap::ValueEnum;
 
@@ -53,7 +54,7 @@ enum Part {
 }
 
 /// Draws the policy. A violated property is no failure here.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let format = args.format()?;
     let mut outcome = diff::load(&args.file.clone().map_or_else(discovery::the_policy, Ok)?)?;
     let shows = |part| args.show.contains(&part);
@@ -88,13 +89,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Svg => diagram::svg(&parts)?,
     };
     match &args.output {
-        Some(path) => {
-            files::write_product(path, text.as_bytes())
-                .with_context(|| format!("cannot write `{}`", path.display()))?;
-        }
+        Some(path) => Product::Drawing.write(path, text.as_bytes())?,
         None => std::io::stdout().write_all(text.as_bytes())?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 impl Args {

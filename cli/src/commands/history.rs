@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use aura_driver::outcome::Outcome;
@@ -30,7 +29,7 @@ pub struct Args {
 }
 
 /// Lists the versions, oldest first, and then the policy as it is now if that is not the last of them.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let file = args.file.clone().map_or_else(discovery::the_policy, Ok)?;
     let (shelf, is_policy) = (Shelf::beside(&file), files::has_extension(&file, "aura"));
     let name = if is_policy { Ok(file.file_name().unwrap_or_default().to_string_lossy().into()) } else { root(&file) };
@@ -66,7 +65,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         previous = version;
     }
-    Ok(status.into())
+    Ok(status)
 }
 
 /// A version, for a program.

@@ -4,9 +4,8 @@ mod gebra;
 mod langgraph;
 mod trace;
 
-use std::process::ExitCode;
-
 use anyhow::Result;
+use aura_driver::status::Status;
 
 /// The arguments of `aura import`.
 #[derive(clap::Args)]
@@ -26,7 +25,7 @@ enum Source {
 }
 
 /// Imports from one source.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     match &args.source {
         Source::Gebra(args) => gebra::run(args),
         Source::Langgraph(args) => langgraph::run(args),

@@ -5,7 +5,6 @@ mod source;
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,12 +13,13 @@ use aura_contract::time;
 use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
-use aura_driver::suite::{self, Trace};
+use aura_driver::suite;
+use aura_driver::trace::Trace;
 use aura_import::starter::{self, Starter};
 
 use self::source::Source;
 use crate::report;
-use crate::terminal::{Palette, printable};
+use crate::terminal::printable;
 
 /// The arguments of `aura init`.
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 /// Writes a policy and its test, once both have passed. No file is replaced.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let policy = &args.output;
     ensure!(
         files::has_extension(policy, "aura"),
@@ -74,21 +74,27 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     imported.insert(0, (file_name(policy).into(), text.clone()));
     let outcome = Outcome::compiled_from(policy, &Sources { files: imported }).verified();
-    confirm(&outcome, &Trace { path: test.clone(), steps: suite::steps(&starter.test)? })?;
+    confirm(&outcome, &Trace::parse(&test, &starter.test)?)?;
 
+    create_all(&written)?;
     let mut out = BufWriter::new(io::stdout().lock());
-    for (path, text) in written {
-        let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        std::fs::create_dir_all(folder)
-            .and_then(|()| files::create_atomically(path, text.as_bytes()))
-            .with_context(|| format!("cannot write `{}`", path.display()))?;
-        writeln!(out, "wrote {}", printable(&path.display().to_string()))?;
-    }
+    written.iter().try_for_each(|(path, _)| writeln!(out, "wrote {}", printable(&path.display().to_string())))?;
     let proved: Vec<_> = outcome.properties.iter().map(|property| property.name.as_str()).collect();
     writeln!(out, "\n{}\nProved: {}.\n\nRead the policy, then run:", starter.summary, proved.join(", "))?;
     next_steps(policy, &source).iter().try_for_each(|step| writeln!(out, "  aura {}", printable(step)))?;
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
+}
+
+/// Writes all the files or none, since a part of them would stand in the way of the next try.
+fn create_all(written: &[(&Path, &str)]) -> Result<()> {
+    for (position, (path, text)) in written.iter().enumerate() {
+        std::fs::create_dir_all(Path::new(".").join(path.parent().unwrap_or(path)))
+            .and_then(|()| files::create_atomically(path, text.as_bytes()))
+            .inspect_err(|_| written[..position].iter().for_each(|(path, _)| _ = std::fs::remove_file(path)))
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+    }
+    Ok(())
 }
 
 fn ensure_free(path: &Path) -> Result<()> {
@@ -123,8 +129,7 @@ fn file_name(path: &Path) -> String {
 /// Holds the new policy to `aura check --strict` and to its test.
 fn confirm(outcome: &Outcome, test: &Trace) -> Result<()> {
     if outcome.status(true) != Status::Passed {
-        let stderr = io::stderr();
-        _ = report::text::write(&mut BufWriter::new(stderr.lock()), outcome, &[], Palette::of(&stderr));
+        report::text::complain(outcome);
         bail!("the starting policy for these tools does not pass its check, so nothing was written");
     }
     if let Some(unmet) = test.unmet(&suite::contract(outcome)?, time::now())?.first() {

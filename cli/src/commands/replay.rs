@@ -2,16 +2,16 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result};
 use aura_contract::event::Mode;
-use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::trace::Step;
 use aura_contract::{Decimal, time};
 use aura_driver::player::Player;
 use aura_driver::status::Status;
+use aura_driver::trace;
 use aura_engine::Contract;
 use aura_sidecar::source::ContractArgs;
 
@@ -33,16 +33,11 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// The time of a call that comes before any `at`: ISO 8601, or seconds since 1970 [default: the present]
-    #[arg(long, value_name = "TIME", value_parser = instant)]
+    #[arg(long, value_name = "TIME", value_parser = trace::instant)]
     now: Option<Decimal>,
     /// Audit: events get their verdicts, but enter the history as they really happened.
     #[arg(long)]
     observe: bool,
-}
-
-pub(super) fn instant(text: &str) -> Result<Decimal, &'static str> {
-    let instant = time::parse(text).or_else(|| Decimal::parse(text).ok());
-    instant.ok_or("expected a time such as 2026-03-01T09:00:00Z, or a number of seconds since 1970")
 }
 
 /// Decides every trace. One that cannot be read does not stop the others.
@@ -74,39 +69,13 @@ fn replay(args: &Args, contract: Contract, path: &Path) -> Result<Status> {
     };
     let mode = if args.observe { Mode::Observe } else { Mode::Enforce };
     let out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-    let narrator = RefCell::new(Narrator::new(out, &name, style, mode)?);
+    let narrator = RefCell::new(Narrator::new(out, &name, style)?);
     let tell = |line, step: &Step<'_>, decision| Ok(narrator.borrow_mut().tell(line, step, decision)?);
     let mut player = Player::new(contract, args.now.unwrap_or_else(time::now), mode, tell)?;
 
-    let (mut input, mut bytes) = (BufReader::with_capacity(BUFFER_BYTES, input), Vec::new());
-    let mut play_all = || -> Result<()> {
-        let mut line = 0;
-        loop {
-            if input.buffer().is_empty() {
-                // Whoever feeds a pipe may be waiting for these decisions.
-                narrator.borrow_mut().out.flush()?;
-            }
-            let text = read_line(&mut input, &mut bytes).with_context(|| format!("line {}", line + 1))?;
-            let Some(text) = text else { return Ok(()) };
-            for text in text.trim_end().split('\r').map(str::trim) {
-                line += 1;
-                if !text.is_empty() {
-                    player.play(line, &Step::parse(text).with_context(|| format!("line {line}"))?)?;
-                }
-            }
-        }
-    };
-    play_all().and(player.finish()).with_context(|| format!("in `{name}`"))?;
+    // Whoever feeds a pipe may be waiting for the decisions so far.
+    let played =
+        trace::each_step(input, |line, _, step| player.play(line, &step), || narrator.borrow_mut().out.flush());
+    played.and(player.finish()).with_context(|| format!("in `{name}`"))?;
     Ok(narrator.into_inner().finish()?)
-}
-
-/// The text up to the next line feed, less a BOM.
-fn read_line<'a>(input: &mut impl BufRead, bytes: &'a mut Vec<u8>) -> Result<Option<&'a str>> {
-    bytes.clear();
-    if input.take(MAX_EVENT_BYTES as u64 + 1).read_until(b'\n', bytes)? == 0 {
-        return Ok(None);
-    }
-    ensure!(bytes.len() <= MAX_EVENT_BYTES, "an event can have at most {} MB", MAX_EVENT_BYTES >> 20);
-    let text = str::from_utf8(bytes).map_err(|_| anyhow!("it is not UTF-8: save the file in that encoding"))?;
-    Ok(Some(text.trim_start_matches('\u{feff}')))
 }

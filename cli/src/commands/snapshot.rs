@@ -2,14 +2,14 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use aura_driver::snapshots::Shelf;
+use aura_driver::status::Status;
 use aura_driver::{discovery, files, revision};
 
 use super::{Format, build};
-use crate::terminal::{printable, write_json};
+use crate::terminal::{remark, write_json};
 
 /// The arguments of `aura snapshot`.
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 /// Keeps the contract in `.aura/snapshots` beside the file, and prints its digest.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let file = args.file.clone().map_or_else(discovery::the_policy, Ok)?;
     let wasm = if files::has_extension(&file, "aura") {
         build::in_memory(&file)?
@@ -43,6 +43,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Text => writeln!(out, "{}", snapshot.digest)?,
         Format::Json => write_json(&mut out, &super::history::entry(&shelf, &snapshot))?,
     }
-    _ = writeln!(std::io::stderr(), "{} {}", if is_new { "kept" } else { "unchanged since" }, printable(&path));
-    Ok(ExitCode::SUCCESS)
+    remark(&format!("{} {path}", if is_new { "kept" } else { "unchanged since" }));
+    Ok(Status::Passed)
 }

@@ -7,12 +7,12 @@ mod text;
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use aura_contract::{Decimal, time};
+use aura_driver::product::Product;
 use aura_driver::status::Status;
-use aura_driver::{discovery, files};
+use aura_driver::{discovery, files, trace};
 use clap::ValueEnum;
 
 use self::run::Run;
@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE.xml")]
     junit: Option<PathBuf>,
     /// The time of a call that comes before any `at`: ISO 8601, or seconds since 1970 [default: the present]
-    #[arg(long, value_name = "TIME", value_parser = super::replay::instant)]
+    #[arg(long, value_name = "TIME", value_parser = trace::instant)]
     now: Option<Decimal>,
 }
 
@@ -50,7 +50,7 @@ enum Format {
 }
 
 /// Tests each policy and reports on standard output.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     if let Some(path) = &args.junit {
         // In `--junit policy.aura`, a file name has been forgotten.
         ensure!(files::has_extension(path, "xml"), "the name of a JUnit report ends in `.xml`");
@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let report = junit::report(&runs, args.strict).to_string()?;
     if let Some(path) = &args.junit {
-        files::write_product(path, report.as_bytes()).with_context(|| format!("cannot write `{}`", path.display()))?;
+        Product::Report.write(path, report.as_bytes())?;
     }
     let status = runs.iter().map(|run| run.status(args.strict)).max().unwrap_or(Status::Unknown);
     match args.format {
@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Format::Junit => out.write_all(report.as_bytes())?,
     }
     out.flush()?;
-    Ok(status.into())
+    Ok(status)
 }
 
 /// The policies, and the traces that were named in place of their own.

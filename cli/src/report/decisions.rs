@@ -1,20 +1,17 @@
 //! A replayed trace: as a story for a person, or one decision to a line for a program.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anyhow::anyhow;
 use ariadne::Color;
-use aura_contract::event::{Mode, rule};
 use aura_contract::json::quote;
-use aura_contract::trace::{Expectation, Step};
+use aura_contract::trace::Step;
 use aura_contract::{Event, EventKind, Text, Verdict};
 use aura_driver::status::Status;
+use aura_driver::suite::Unmet;
 use aura_engine::Decision;
-use aura_sidecar::serve::answer::rewritten;
-use aura_sidecar::telemetry::kind_and_id;
+use aura_sidecar::serve::answer::{Answer, rewritten};
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 use crate::terminal::{self, Palette, counted, printable, shortened, write_json};
 
@@ -42,9 +39,6 @@ pub struct Narrator<'a, W> {
     pub out: W,
     name: &'a str,
     style: Style,
-    mode: Mode,
-    /// By session and id, the tools of the calls that await a result. An id can be used again after a cancel.
-    awaited: HashMap<(Text, Text), Vec<Text>>,
     session: Text,
     tally: Tally,
 }
@@ -65,53 +59,42 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<&'a str>,
     line: usize,
-    session: &'a str,
-    r#type: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool: Option<&'a str>,
-    verdict: Verdict,
-    rules: Vec<String>,
-    message: String,
-    /// What the model gets of a result that `drops` or `masks` has changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<Box<RawValue>>,
-    /// Why it gets nothing of an allowed result.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    withheld: Option<String>,
+    #[serde(flatten)]
+    answer: Answer<'a>,
 }
 
 impl<'a, W: Write> Narrator<'a, W> {
     /// Starts on the trace of this name.
-    pub fn new(mut out: W, name: &'a str, style: Style, mode: Mode) -> io::Result<Self> {
+    pub fn new(mut out: W, name: &'a str, style: Style) -> io::Result<Self> {
         if let Style::Text(_) = style {
             writeln!(out, "{}", printable(name))?;
         }
-        Ok(Self { out, name, style, mode, awaited: HashMap::new(), session: "default".into(), tally: Tally::default() })
+        Ok(Self { out, name, style, session: "default".into(), tally: Tally::default() })
     }
 
     /// Tells one step.
     pub fn tell(&mut self, line: usize, step: &Step<'_>, decision: Option<Decision>) -> io::Result<()> {
         if let Some(event) = &step.event {
-            let tool = decision.as_ref().and_then(|decision| self.record(event, step.approved, decision));
+            decision.iter().for_each(|decision| self.tally.count(event, decision.verdict));
             match (self.style, &decision) {
-                (Style::Text(palette), _) => self.story(line, step, tool.as_deref(), decision.as_ref(), palette)?,
+                (Style::Text(palette), _) => self.story(line, step, decision.as_ref(), palette)?,
                 (Style::Json { names_file }, Some(decision)) => {
-                    let (kind, id) = kind_and_id(&event.kind);
-                    let (file, session, tool) = (names_file.then_some(self.name), &*event.session, tool.as_deref());
-                    let (verdict, rules, message) = (decision.verdict, decision.rules(), decision.message());
-                    let shown = rewritten(event, decision);
-                    let (withheld, value) = (shown.as_ref().err().map(ToString::to_string), shown.ok().flatten());
-                    write_json(
-                        &mut self.out,
-                        &Line { file, line, session, r#type: kind, id, tool, verdict, rules, message, value, withheld },
-                    )?;
+                    let mut answer = Answer::new(event, decision);
+                    // In an audit, a call goes ahead whether or not anybody agreed.
+                    answer.approved = answer.approved.and(Some(step.approved));
+                    write_json(&mut self.out, &Line { file: names_file.then_some(self.name), line, answer })?;
                 }
                 (Style::Json { .. }, None) => {}
             }
         }
-        step.expect.iter().try_for_each(|expectation| self.check(line, expectation, decision.as_ref()))
+        self.tally.expectations += usize::from(step.expect.is_some());
+        if let Some(unmet) = Unmet::of(line, step, decision.as_ref()) {
+            self.tally.unmet += 1;
+            // Flushed first, so that on a terminal the complaint follows the event.
+            self.out.flush()?;
+            terminal::complain(&anyhow!("in `{}`: line {line}: {unmet}", self.name));
+        }
+        Ok(())
     }
 
     /// Ends with a summary, and tells whether every expectation was met.
@@ -130,57 +113,15 @@ impl<'a, W: Write> Narrator<'a, W> {
         Ok(if unmet == 0 { Status::Passed } else { Status::Failed })
     }
 
-    /// Counts a decision, and gives the tool that it is about.
-    fn record(&mut self, event: &Event<'_>, approved: bool, decision: &Decision) -> Option<Text> {
-        let is_denied = usize::from(decision.verdict == Verdict::Deny);
-        match &event.kind {
-            EventKind::Call { id, tool, .. } => {
-                self.tally.allowed += usize::from(decision.verdict == Verdict::Allow);
-                self.tally.asked += usize::from(decision.verdict == Verdict::Ask);
-                self.tally.denied += is_denied;
-                if self.starts(approved, decision) {
-                    self.awaited.entry((Text::new(&event.session), Text::new(id))).or_default().push(Text::new(tool));
-                }
-                Some(Text::new(tool))
-            }
-            EventKind::Result { id, .. } => {
-                self.tally.denied_results += is_denied;
-                let (key, mut tools) = self.awaited.remove_entry(&(Text::new(&event.session), Text::new(id)))?;
-                let tool = tools.pop();
-                self.awaited.extend((!tools.is_empty()).then_some((key, tools)));
-                tool
-            }
-            _ => {
-                self.tally.denied_ends += is_denied;
-                None
-            }
-        }
-    }
-
-    fn starts(&self, approved: bool, decision: &Decision) -> bool {
-        let unrecorded = [rule::DUPLICATE_ID, rule::UNKNOWN_NODE, rule::CONTEXT];
-        match (self.mode, decision.verdict) {
-            (_, Verdict::Allow) => true,
-            (Mode::Enforce, verdict) => verdict == Verdict::Ask && approved,
-            (Mode::Observe, _) => decision.reasons.iter().all(|reason| !unrecorded.contains(&&*reason.rule)),
-        }
-    }
-
-    fn story(
-        &mut self,
-        line: usize,
-        step: &Step<'_>,
-        tool: Option<&str>,
-        decision: Option<&Decision>,
-        palette: Palette,
-    ) -> io::Result<()> {
+    fn story(&mut self, line: usize, step: &Step<'_>, decision: Option<&Decision>, palette: Palette) -> io::Result<()> {
         let Some(event @ Event { session, kind }) = &step.event else { return Ok(()) };
-        let (tool, data) = (shortened(tool.unwrap_or_default(), NAME_LENGTH), |json| shortened(json, DATA_LENGTH));
+        let answering = decision.and_then(|decision| decision.tool.as_deref()).unwrap_or_default();
+        let (tool, data) = (shortened(answering, NAME_LENGTH), |json| shortened(json, DATA_LENGTH));
         let words = match kind {
             EventKind::Result { .. } if decision.is_none() => return Ok(()),
             EventKind::Open { context, .. } => format!("the session opens with {}", data(context)),
             EventKind::User { text } => format!("the user says {}", shortened(&quote(text), DATA_LENGTH)),
-            EventKind::Call { args, .. } => format!("{tool} {}", data(args)),
+            EventKind::Call { tool, args, .. } => format!("{} {}", shortened(tool, NAME_LENGTH), data(args)),
             EventKind::Result { value, error: false, .. } => format!("  {tool} answers {}", data(value)),
             EventKind::Result { value, error: true, .. } => format!("  {tool} fails with {}", data(value)),
             EventKind::Cancel { id } => format!("the call `{}` is cancelled", shortened(id, NAME_LENGTH)),
@@ -191,7 +132,7 @@ impl<'a, W: Write> Narrator<'a, W> {
             writeln!(self.out, "  session {}", shortened(session, NAME_LENGTH))?;
         }
         let Some(decision) = decision else { return writeln!(self.out, "{line:>6}         {words}") };
-        let (verdict, color) = verdict_style(decision.verdict);
+        let (verdict, color) = (decision.verdict.name(), color_of(decision.verdict));
         let approval = match (decision.verdict, step.approved) {
             (Verdict::Ask, true) => " (approved)",
             (Verdict::Ask, false) => " (not approved)",
@@ -217,32 +158,25 @@ impl<'a, W: Write> Narrator<'a, W> {
         }
         Ok(())
     }
+}
 
-    fn check(&mut self, line: usize, expectation: &Expectation, decision: Option<&Decision>) -> io::Result<()> {
-        self.tally.expectations += 1;
-        let ruling = decision.map(Decision::ruling);
-        if ruling.as_ref().is_some_and(|ruling| expectation.is_met_by(ruling)) {
-            return Ok(());
+impl Tally {
+    fn count(&mut self, event: &Event<'_>, verdict: Verdict) {
+        match (&event.kind, verdict) {
+            (EventKind::Call { .. }, Verdict::Allow) => self.allowed += 1,
+            (EventKind::Call { .. }, Verdict::Ask) => self.asked += 1,
+            (EventKind::Call { .. }, Verdict::Deny) => self.denied += 1,
+            (EventKind::Result { .. }, Verdict::Deny) => self.denied_results += 1,
+            (_, Verdict::Deny) => self.denied_ends += 1,
+            _ => {}
         }
-        self.tally.unmet += 1;
-        let expected = described(expectation.verdict, expectation.rules.as_deref().unwrap_or_default());
-        let actual = ruling.map_or("no decision".to_owned(), |ruling| described(ruling.verdict, &ruling.rules));
-        // Flushed first, so that on a terminal the complaint follows the event.
-        self.out.flush()?;
-        terminal::complain(&anyhow!("in `{}`: line {line}: expected {expected}, but got {actual}", self.name));
-        Ok(())
     }
 }
 
-fn verdict_style(verdict: Verdict) -> (&'static str, Color) {
+fn color_of(verdict: Verdict) -> Color {
     match verdict {
-        Verdict::Allow => ("allow", Color::Green),
-        Verdict::Ask => ("ask", Color::Yellow),
-        Verdict::Deny => ("deny", Color::Red),
+        Verdict::Allow => Color::Green,
+        Verdict::Ask => Color::Yellow,
+        Verdict::Deny => Color::Red,
     }
-}
-
-fn described(verdict: Verdict, rules: &[String]) -> String {
-    let (verdict, _) = verdict_style(verdict);
-    if rules.is_empty() { verdict.to_owned() } else { format!("{verdict} by `{}`", rules.join("`, `")) }
 }

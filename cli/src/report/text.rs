@@ -42,6 +42,12 @@ pub fn write(out: &mut impl Write, outcome: &Outcome, traces: &[Option<PathBuf>]
     out.flush()
 }
 
+/// Writes the report to standard error, for a command whose own output is something else.
+pub fn complain(outcome: &Outcome) {
+    let stderr = io::stderr();
+    _ = write(&mut io::BufWriter::new(stderr.lock()), outcome, &[], Palette::of(&stderr));
+}
+
 fn summary(outcome: &Outcome) -> String {
     let errors = outcome.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let warnings = outcome.diagnostics.len() - errors;

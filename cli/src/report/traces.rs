@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use aura_contract::trace::Step;
 use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_verify::Story;
@@ -13,6 +12,9 @@ use super::percent_encoded;
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const MAX_STEM_BYTES: usize = 230;
+/// How the field starts by which a later run knows a story that it may replace.
+const SEAL: &str = r#","saved":""#;
+const SEAL_DIGITS: usize = 16;
 
 /// The folder of `--traces`.
 pub struct TraceFolder<'a> {
@@ -41,10 +43,10 @@ impl<'a> TraceFolder<'a> {
         let lines: String = story.steps.iter().map(|step| step.step.to_json() + "\n").collect();
         ensure!(
             path.symlink_metadata().is_err() || is_saved_story(&path),
-            "`{}` is no trace of an earlier run, so it is not replaced: choose another folder",
+            "`{}` is not as an earlier run left it, so it is not replaced: move it, or choose another folder",
             path.display()
         );
-        files::write_atomically(&path, lines.as_bytes())
+        files::write_atomically(&path, sealed(&path, &lines).as_bytes())
             .with_context(|| format!("cannot write `{}`", path.display()))?;
         Ok(path)
     }
@@ -71,8 +73,19 @@ impl<'a> TraceFolder<'a> {
     }
 }
 
-/// Whether a file is laid out exactly as stories are saved, which one that a person wrote hardly is.
+/// The lines of a story, with a digest of them and of their file's name in a field of the first.
+fn sealed(path: &Path, lines: &str) -> String {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let digest = blake3::Hasher::new().update(name).update(lines.as_bytes()).finalize().to_hex();
+    lines.replacen("}\n", &format!("{SEAL}{}\"}}\n", &digest[..SEAL_DIGITS]), 1)
+}
+
+/// Whether a file is just as it was saved. One that a person wrote, edited or renamed is theirs.
 fn is_saved_story(path: &Path) -> bool {
-    let is_saved = |line: &str| Step::parse(line).is_ok_and(|step| step.to_json() == line);
-    !path.is_symlink() && files::read(path).and_then(files::text).is_ok_and(|text| text.lines().all(is_saved))
+    let is_sealed = |text: String| {
+        let (first, rest) = text.split_once('\n').unwrap_or_default();
+        let lines = first.rsplit_once(SEAL).map(|(event, _)| format!("{event}}}\n{rest}"));
+        sealed(path, &lines.unwrap_or_default()) == text
+    };
+    path.symlink_metadata().is_ok_and(|it| it.is_file()) && files::read_text(path).is_ok_and(is_sealed)
 }

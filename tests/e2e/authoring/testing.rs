@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::rig::{capped, finish, has, python_tool};
+use super::rig::{capped, finish, has, python_tool, sh};
 use crate::support::Scratch;
 
 const SHOP: &str = "policy shop
@@ -77,6 +77,10 @@ fn what_tests_nothing_does_not_pass() {
         (&(pays(5, "allow") + r#"{"type":"end","rules":["flow"]}"#), 2, "line 2: `rules` tests nothing"),
         (&(pays(5, "allow") + r#"{"type":"note","expect":"deny"}"#), 2, "line 2: `expect` tests nothing"),
         (r#"{"type":"end","expect":"allow","rule":"flow"}"#, 2, "line 1: `rule` tests nothing"),
+        (&(pays(5, "allow") + &pays(5, "denied").replace("expect", "expected")), 2, "`expected` tests nothing"),
+        (&pays(5, "deny").replace("args", "arguments"), 2, "`arguments` is ignored: did you mean `args`?"),
+        (r#"{"type":"end","expect":"allow","Sesion":"s"}"#, 2, "did you mean `session`?"),
+        (r#"{"type":"end","expect":"allow","timestamp":5}"#, 2, "did you mean `at`?"),
         ("{\"type\":\"call\"}", 2, "line 1: the event has no `id`"),
         ("{\"type\":\"result\",\"id\":\"9\",\"expect\":\"allow\"}", 1, "expected allow, but got no decision"),
     ] {
@@ -92,12 +96,22 @@ fn a_test_that_no_policy_runs_does_not_pass() {
     for (name, text, status) in [
         ("tests/large.jsonl", pays(500, "allow"), 2),
         ("p_large.jsonl", pays(500, "allow"), 2),
+        ("tests/broken.jsonl", pays(500, "allow") + "{", 2),
         ("tests/rows.jsonl", r#"{"id":1}"#.into(), 0),
         ("p-monday.jsonl", r#"{"type":"end"}"#.into(), 0),
     ] {
         let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow")), (name, &text)]);
         assert_eq!(scratch.run(&["test"]).exits(status).stdout.contains("start its name with `p.`"), status == 2);
     }
+}
+
+#[test]
+fn a_pipe_that_the_user_did_not_name_is_not_waited_for() {
+    let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow"))]);
+    sh(&scratch, "mkfifo pipe.aura p.pipe.jsonl");
+    scratch.run(&["test"]).exits(0);
+    scratch.write("p.aura", "policy p import \"pipe.aura\"");
+    has(&scratch.run(&["check", "."]).exits(1).stdout, &["it is a pipe"]);
 }
 
 #[test]

@@ -23,7 +23,8 @@ fn a_failed_build_leaves_the_output_alone() {
     let violated = format!("{REFUNDS}prove none: always not started get_order\n");
     let files = [("ok.aura", REFUNDS), ("violated.aura", &violated), ("unknown.aura", UNKNOWN), ("p.wasm", "old")];
     let scratch = Scratch::with(&files);
-    scratch.run(&["build", "violated.aura", "-o", "p.wasm", "--allow-unknown"]).exits(1);
+    let stderr = scratch.run(&["build", "violated.aura", "-o", "p.wasm", "--allow-unknown"]).exits(1).stderr;
+    assert!(stderr.ends_with("error: `p.wasm` was not written, so it is still that of an earlier build\n"), "{stderr}");
     assert!(scratch.run(&["build", "unknown.aura", "-o", "p.wasm"]).exits(2).stderr.contains("--allow-unknown"));
     assert!(
         scratch

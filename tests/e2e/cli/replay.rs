@@ -55,6 +55,10 @@ fn an_audit_records_what_was_denied() {
     let decisions = scratch().run(&["replay", "p.aura", "t.jsonl", "--format", "json", "--observe"]).exits(1).json();
     assert_eq!(json!([decisions[1]["type"], decisions[1]["tool"]]), json!(["result", "refund"]));
     assert_eq!(decisions[4]["rules"], json!(["covered", "once"]));
+    let scratch = Scratch::with(&[("p.aura", "policy p node a() { ask first: true }")]);
+    let call = r#"{"type":"call","id":"1","tool":"a"}"#;
+    let run = scratch.run_with_input(&["replay", "p.aura", "-", "--format", "json", "--observe"], call);
+    assert_eq!(run.json()[0]["approved"], false);
 }
 
 #[test]
@@ -86,6 +90,15 @@ fn a_bad_line_is_named_after_the_decisions_before_it() {
     for (line, cause) in [
         (&b"{\"type\":\"call\",\"id\":1,\"tool\":\"a\"}"[..], "`id` must be a string"),
         (b"{\"type\":\"end\"", "malformed JSON: EOF while parsing an object"),
+        (b"[{\"type\":\"end\"}]", "it starts an array, and a trace has one event to a line, as `jq -c '.[]'` prints"),
+        (
+            b"{\n\"type\":\"end\"}",
+            "its event takes several lines, and a trace has one event to a line, as `jq -c .` prints",
+        ),
+        (
+            b"{\"type\":\"tick\",\"at\":1772355600000}",
+            "the time 1772355600000 seems to be in milliseconds: give seconds since 1970, or ISO 8601",
+        ),
         (b"\xff", "it is not UTF-8: save the file in that encoding"),
     ] {
         scratch.write("bad.jsonl", [b"{\"type\":\"end\"}\n\n", line].concat());

@@ -115,7 +115,7 @@ fn every_policy_decides_its_traces_as_before() {
             for trace in &traces {
                 assert_eq!(trace.unmet(&contract, aura_contract::time::now())?, [], "{}", trace.path.display());
             }
-            Ok(traces.iter().map(suite::Trace::expectations).sum::<usize>())
+            Ok(traces.iter().map(aura_driver::trace::Trace::expectations).sum::<usize>())
         };
         with_deep_stack(play).unwrap_or_else(|error| panic!("{}: {error:#}", path.display()))
     });

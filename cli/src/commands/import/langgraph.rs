@@ -2,14 +2,17 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use aura_contract::printing::{printable, quoted};
+use aura_contract::printing::quoted;
 use aura_driver::files;
+use aura_driver::status::Status;
 use aura_import::workflow::{self, Graph};
 use aura_sidecar::text::quoted_path;
 use aura_sidecar::tokens::{ADMIN_VARIABLE, HARNESS_VARIABLE};
+
+use crate::terminal::remark;
 
 macro_rules! sources {
     ($($name:literal),*) => {
@@ -55,7 +58,7 @@ pub struct Args {
 }
 
 /// Prints the policy on standard output, and what could not be seen on standard error.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let document = match (&args.target, &args.document) {
         (_, Some(document)) => files::read(document)?,
         (target, None) => describe(args, target.as_deref().unwrap_or_default())?,
@@ -63,12 +66,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut graph: Graph = serde_json::from_slice(&document).context("the description of the graph cannot be read")?;
     graph.name = args.name.clone().unwrap_or(graph.name);
     let policy = workflow::policy(&graph)?;
-    graph.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+    graph.notes.iter().for_each(|note| remark(&format!("note: {note}")));
     for node in &graph.nodes {
-        node.notes.iter().for_each(|note| eprintln!("note: {}: {}", quoted(&node.name), printable(note)));
+        node.notes.iter().for_each(|note| remark(&format!("note: {}: {note}", quoted(&node.name))));
     }
     std::io::stdout().write_all(policy.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 fn describe(args: &Args, target: &str) -> Result<Vec<u8>> {

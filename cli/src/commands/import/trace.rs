@@ -2,10 +2,10 @@
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use aura_driver::files;
+use aura_driver::status::Status;
 use aura_engine::Contract;
 use aura_import::logs::Logs;
 use aura_sidecar::serve::steps::is_text;
@@ -13,6 +13,7 @@ use aura_sidecar::source::ContractArgs;
 use aura_sidecar::text::quoted_path;
 
 use crate::commands::build;
+use crate::terminal::remark;
 
 /// The arguments of `aura import trace`.
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub struct Args {
 }
 
 /// Prints one trace of all the logs, or nothing if one of them cannot be read.
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args) -> Result<Status> {
     let load = |contract| {
         build::source(&ContractArgs { contract, trust: Default::default() }).open(|wasm| Ok(Contract::load(wasm)?))
     };
@@ -34,7 +35,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut logs = Logs::default();
     for path in &args.logs {
         if let Some(note) = read(&mut logs, path).with_context(|| format!("cannot import {}", quoted_path(path)))? {
-            eprintln!("note: {}: {note}", quoted_path(path));
+            remark(&format!("note: {}: {note}", quoted_path(path)));
         }
     }
     let returns_text = |tool: &str| {
@@ -44,10 +45,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     logs.trace(&returns_text).iter().try_for_each(|line| writeln!(out, "{line}"))?;
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Passed)
 }
 
 fn read(logs: &mut Logs, path: &Path) -> Result<Option<String>> {
     let path = if path == "-" { Path::new("/dev/stdin") } else { path };
-    logs.read(&path.file_stem().unwrap_or_default().to_string_lossy(), &files::text(files::read(path)?)?)
+    logs.read(&path.file_stem().unwrap_or_default().to_string_lossy(), &files::read_text(path)?)
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use aura_contract::json;
 use aura_contract::trace::Step;
 use aura_driver::files;
-use aura_driver::suite::{self, Trace};
+use aura_driver::trace::Trace;
 use aura_import::starter::{self, AGENTS, Toolset};
 use aura_sidecar::proxy::survey::{Server, survey};
 
@@ -71,13 +71,12 @@ impl Source {
     }
 
     fn of_file(path: &Path) -> Result<Self> {
-        let text = files::read(path).and_then(files::text)?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &*files::read_text(path)?;
         ensure!(!text.trim().is_empty(), "it is empty");
         let is_document = json::check(text).is_ok();
         let first_line = text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
-        if suite::steps(first_line).is_ok() || !is_document && files::has_extension(path, "jsonl") {
-            return Toolset::recorded(suite::steps(text)?.iter().map(|(_, step)| step)).map(Self::Declared);
+        if Step::parse(first_line).is_ok() || !is_document && files::has_extension(path, "jsonl") {
+            return Toolset::recorded(Trace::parse(path, text)?.steps.iter().map(|(_, step)| step)).map(Self::Declared);
         }
         let first_element = json::elements(text).ok().and_then(|elements| elements.first().copied());
         let is_event = first_element.is_some_and(|element| Step::parse(element).is_ok());

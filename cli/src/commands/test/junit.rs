@@ -37,8 +37,8 @@ fn status(case: &Case) -> TestCaseStatus {
         (Some(error), _) => failed(NonSuccessKind::Error, error),
         (None, None) => TestCaseStatus::success(),
         (None, Some(first)) => {
-            let mut status = failed(NonSuccessKind::Failure, &first.headline(&case.file));
-            let lines: Vec<_> = case.failures.iter().map(|failure| text(&failure.headline(&case.file))).collect();
+            let mut status = failed(NonSuccessKind::Failure, &case.headline(first));
+            let lines: Vec<_> = case.failures.iter().map(|failure| text(&case.headline(failure))).collect();
             status.set_description(lines.join("\n"));
             status
         }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use aura_contract::manifest::{Manifest, Position, RuleKind};
-use aura_contract::{Decimal, Text, Verdict, signing};
+use aura_contract::{Decimal, Text, signing};
 use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
-use aura_driver::suite::{self, Trace, Unmet};
+use aura_driver::suite::{self, Unmet};
+use aura_driver::trace::Trace;
 use aura_engine::Contract;
 use serde::Serialize;
 
@@ -38,17 +39,7 @@ pub struct Case {
     pub expectations: usize,
     /// Why it is neither passed nor failed.
     pub error: Option<String>,
-    pub failures: Vec<Failure>,
-}
-
-/// An expectation that was not met.
-#[derive(Serialize)]
-pub struct Failure {
-    pub line: usize,
-    pub expected: String,
-    pub actual: String,
-    /// What the agent would have been told.
-    pub message: String,
+    pub failures: Vec<Unmet>,
 }
 
 #[derive(Serialize)]
@@ -112,6 +103,11 @@ impl Run {
 }
 
 impl Case {
+    /// One of its failures, in one line.
+    pub fn headline(&self, failure: &Unmet) -> String {
+        format!("{}:{}: {failure}", self.file, failure.line)
+    }
+
     fn new(path: &Path) -> Self {
         Self { file: path.display().to_string(), expectations: 0, error: None, failures: Vec::new() }
     }
@@ -124,40 +120,23 @@ impl Case {
     fn of(path: &Path, contract: &Contract, now: Decimal, used: &mut BTreeSet<RuleKey>) -> Self {
         let mut case = Self::new(path);
         let mut play = || {
-            let text = files::read(path).and_then(files::text).context("cannot read it")?;
-            let trace = Trace { path: path.to_owned(), steps: suite::steps(&text)? };
+            let text = files::read_text(path).context("cannot read it")?;
+            let trace = Trace::parse(path, &text)?;
             case.expectations = trace.expectations();
             ensure!(
                 case.expectations > 0,
                 "it expects nothing: add `\"expect\":\"allow\"`, `ask` or `deny` to its events"
             );
-            slips::refuse_ignored_fields(&trace, &text)?;
+            slips::refuse_ignored_fields(&text)?;
             trace.play(contract, now, |_, decision| {
                 used.extend(decision.reasons.iter().filter_map(|it| Some(key(it.position.as_ref()?, &it.rule))));
             })
         };
         match play() {
-            Ok(unmet) => case.failures = unmet.into_iter().map(Failure::of).collect(),
+            Ok(unmet) => case.failures = unmet,
             Err(error) => case.error = Some(format!("{error:#}")),
         }
         case
-    }
-}
-
-impl Failure {
-    fn of(Unmet { line, expected, actual, message }: Unmet) -> Self {
-        let spell = |verdict: Verdict, rules: &[String]| match rules {
-            [] => verdict.name().to_owned(),
-            _ => format!("{} by `{}`", verdict.name(), rules.join("`, `")),
-        };
-        let expected = spell(expected.verdict, expected.rules.as_deref().unwrap_or_default());
-        let actual = actual.map_or_else(|| "no decision".to_owned(), |ruling| spell(ruling.verdict, &ruling.rules));
-        Self { line, expected, actual, message }
-    }
-
-    /// In one line.
-    pub fn headline(&self, file: &str) -> String {
-        format!("{file}:{}: expected {}, but got {}", self.line, self.expected, self.actual)
     }
 }
 

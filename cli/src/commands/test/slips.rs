@@ -5,28 +5,65 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use aura_contract::printing::quoted;
 use aura_contract::trace::Step;
-use aura_contract::{Verdict, json};
-use aura_driver::suite::{self, Trace};
+use aura_contract::{EventKind, json};
+use aura_driver::{files, suite, trace};
 
-/// Refuses a trace with a field that was meant as `expect` or `rules`, since other fields are ignored.
-pub fn refuse_ignored_fields(trace: &Trace, text: &str) -> Result<()> {
-    for ((line, text), (_, step)) in suite::lines(text).zip(&trace.steps) {
-        if let Some((key, _)) = json::members(text)?.iter().find(|(key, value)| is_ignored(step, key, value)) {
-            bail!(
-                "line {line}: {} tests nothing here: a call, result or end takes `expect`, and with it `rules`",
-                quoted(key)
-            );
+/// A field, and what other formats call it.
+type Field = (&'static str, &'static [&'static str]);
+
+const COMMON: [Field; 2] = [("session", &["session_id"]), ("at", &["time", "timestamp"])];
+const OF_OPEN: [Field; 2] = [("context", &[]), ("cwd", &[])];
+const OF_CALL: [Field; 4] =
+    [("args", &["arguments", "input", "parameters", "params"]), ("approved", &[]), ("probes", &[]), ("cwd", &[])];
+const OF_RESULT: [Field; 3] =
+    [("value", &["content", "output", "result"]), ("error", &["is_error", "iserror"]), ("probes", &[])];
+
+/// Refuses a trace with a field that was meant as another, since unknown fields are ignored. A call whose `args` are
+/// misspelt is denied, and so would meet `"expect":"deny"` for the wrong reason.
+pub fn refuse_ignored_fields(text: &str) -> Result<()> {
+    let check = |line, text: &str, step: Step<'_>| {
+        let members = json::members(text)?;
+        let absent = fields(&step).filter(|(field, _)| members.iter().all(|(key, _)| key != field));
+        let absent: Vec<_> = absent.collect();
+        for (key, value) in members.iter().filter(|(_, value)| *value != "null") {
+            let name = key.trim().to_lowercase();
+            if is_lost_expectation(&step, &name, value) {
+                let key = quoted(key);
+                bail!(
+                    "line {line}: {key} tests nothing here: a call, result or end takes `expect`, and with it `rules`"
+                );
+            } else if let Some((field, _)) = absent.iter().find(|field| stands_for(&name, field)) {
+                bail!("line {line}: {} is ignored: did you mean `{field}`?", quoted(key));
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    };
+    trace::each_step(text.as_bytes(), check, || Ok(()))
 }
 
-fn is_ignored(step: &Step<'_>, key: &str, value: &str) -> bool {
-    let resembles = |field: &str, slips| strsim::osa_distance(&key.trim().to_lowercase(), field) <= slips;
+/// Those that a step may leave out.
+fn fields(step: &Step<'_>) -> impl Iterator<Item = &'static Field> + use<> {
+    let own: &[Field] = match step.event.as_ref().map(|event| &event.kind) {
+        Some(EventKind::Open { .. }) => &OF_OPEN,
+        Some(EventKind::Call { .. }) => &OF_CALL,
+        Some(EventKind::Result { .. }) => &OF_RESULT,
+        _ => &[],
+    };
+    let common: &[Field] = if step.event.is_some() { &COMMON } else { &[] };
+    own.iter().chain(common)
+}
+
+fn stands_for(name: &str, (field, others): &Field) -> bool {
+    // One slip turns a shorter name into many an unrelated one.
+    others.contains(&name) || strsim::osa_distance(name, field) <= usize::from(field.len() > 3)
+}
+
+fn is_lost_expectation(step: &Step<'_>, name: &str, value: &str) -> bool {
+    let is_verdict = || ["\"allow", "\"ask", "\"den"].iter().any(|start| value.to_lowercase().starts_with(start));
     match &step.expect {
-        None if serde_json::from_str::<Verdict>(&value.to_lowercase()).is_ok() => resembles("expect", 2),
-        None => key == "rules" && value != "null",
-        Some(expected) => expected.rules.is_none() && resembles("rules", 1) && value != "null",
+        None if name.starts_with("expect") && is_verdict() => true,
+        None => name == "rules" || strsim::osa_distance(name, "expect") <= if is_verdict() { 2 } else { 1 },
+        Some(expected) => expected.rules.is_none() && strsim::osa_distance(name, "rules") <= 1,
     }
 }
 
@@ -38,7 +75,9 @@ pub fn strays(policy: &Path) -> Result<Vec<PathBuf>> {
         let rest = name.strip_prefix(&stem);
         trace.parent() != policy.parent() || rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
+    // Line by line, since one that is malformed must not hide the others.
+    let expects = |line: &str| Step::parse(line).is_ok_and(|step| step.expect.is_some());
     let mut traces = suite::unowned(policy)?;
-    traces.retain(|trace| is_near(trace) && Trace::read(trace).is_ok_and(|trace| trace.expectations() > 0));
+    traces.retain(|trace| is_near(trace) && files::read_text(trace).is_ok_and(|text| text.lines().any(expects)));
     Ok(traces)
 }

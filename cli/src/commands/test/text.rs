@@ -23,7 +23,7 @@ pub fn write(out: &mut impl Write, run: &Run, palette: Palette) -> io::Result<()
             (None, unmet) => writeln!(out, "  {}  {file} ({unmet} of {total})", palette.paint("failed", Color::Red))?,
         }
         for failure in &case.failures {
-            writeln!(out, "    {}", printable(&failure.headline(&case.file)))?;
+            writeln!(out, "    {}", printable(&case.headline(failure)))?;
             failure.message.lines().try_for_each(|line| writeln!(out, "      {}", shortened(line, MAX_LINE_LENGTH)))?;
         }
     }

@@ -18,8 +18,9 @@ use crate::telemetry::kind_and_id;
 /// The rule that denies a result which cannot be rewritten.
 const REWRITE: &str = "rewrite";
 
+/// A decision, in the fields of the API and of `aura replay`.
 #[derive(Serialize)]
-struct Answer<'a> {
+pub struct Answer<'a> {
     session: &'a str,
     r#type: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,7 +34,7 @@ struct Answer<'a> {
     open_steps: &'a [Text],
     /// On an `ask`: whether a person has agreed, so that the call goes ahead.
     #[serde(skip_serializing_if = "Option::is_none")]
-    approved: Option<bool>,
+    pub approved: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<ApprovalAnswer<'a>>,
     /// On a result that `drops` or `masks` has changed: what the model gets instead.
@@ -48,37 +49,44 @@ struct ApprovalAnswer<'a> {
     expires_at: String,
 }
 
+impl<'a> Answer<'a> {
+    /// Spells the decision on an event.
+    pub fn new(event: &'a Event<'_>, decision: &'a Decision) -> Self {
+        let (kind, id) = kind_and_id(&event.kind);
+        let approval = decision.approval.as_ref().map(|approval| ApprovalAnswer {
+            id: &approval.id,
+            state: approval.state.name(),
+            expires_at: time::format(approval.expires_at),
+        });
+        let mut answer = Self {
+            session: &event.session,
+            r#type: kind,
+            id,
+            tool: id.map(|_| tool_of(event, decision)),
+            verdict: decision.verdict,
+            rules: decision.rules(),
+            message: decision.message(),
+            open_steps: &decision.open_steps,
+            approved: (decision.verdict == Verdict::Ask).then_some(decision.started),
+            approval,
+            value: None,
+        };
+        match rewritten(event, decision) {
+            Ok(value) => answer.value = value,
+            Err(error) => {
+                (answer.verdict, answer.rules) = (Verdict::Deny, vec![REWRITE.to_owned()]);
+                answer.message = format!("Denied by rule `{REWRITE}`: {error}.");
+            }
+        }
+        answer
+    }
+}
+
 /// The body of the answer to an event.
 pub fn json(event: &Event<'_>, decision: Option<&Decision>) -> String {
     let Some(decision) = decision else { return "{}".to_owned() };
-    let (kind, id) = kind_and_id(&event.kind);
-    let approval = decision.approval.as_ref().map(|approval| ApprovalAnswer {
-        id: &approval.id,
-        state: approval.state.name(),
-        expires_at: time::format(approval.expires_at),
-    });
-    let mut answer = Answer {
-        session: &event.session,
-        r#type: kind,
-        id,
-        tool: id.map(|_| tool_of(event, decision)),
-        verdict: decision.verdict,
-        rules: decision.rules(),
-        message: decision.message(),
-        open_steps: &decision.open_steps,
-        approved: (decision.verdict == Verdict::Ask).then_some(decision.started),
-        approval,
-        value: None,
-    };
-    match rewritten(event, decision) {
-        Ok(value) => answer.value = value,
-        Err(error) => {
-            (answer.verdict, answer.rules) = (Verdict::Deny, vec![REWRITE.to_owned()]);
-            answer.message = format!("Denied by rule `{REWRITE}`: {error}.");
-        }
-    }
     // An empty body counts as a denial.
-    serde_json::to_string(&answer).unwrap_or_default()
+    serde_json::to_string(&Answer::new(event, decision)).unwrap_or_default()
 }
 
 /// What the model is to see in place of a result, if the decision changes that.
