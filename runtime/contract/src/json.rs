@@ -1,5 +1,7 @@
 //! JSON as text: taking it apart without losing a digit or hiding a repeated key.
 
+pub(crate) mod tokens;
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -9,6 +11,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+pub use self::tokens::{Tokens, separate};
 use crate::Text;
 use crate::limits::MAX_JSON_DEPTH;
 

@@ -9,6 +9,12 @@ pub const MAX_PARAMETERS: usize = 1024;
 /// Nesting of any JSON value.
 pub const MAX_JSON_DEPTH: usize = 128;
 
+/// Values that are read from one piece of JSON. A record counts once for each field that it declares.
+pub const MAX_JSON_VALUES: usize = 8_000_000;
+
+/// Strings inside each other in which `drops` and `masks` read JSON.
+pub const MAX_JSON_IN_STRINGS: usize = 8;
+
 /// Bytes of one event, or of one message that carries it.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
 

@@ -2,41 +2,46 @@
 //!
 //! A policy's own values will not do for that: they round long fractions, and take a `null` member for a missing one.
 
-use aura_contract::json;
+use aura_contract::json::{self, Tokens, separate};
 
 /// The same text for JSON that differs only in white space, escapes, the order of keys and the spelling of numbers.
 /// `None` if it is malformed, repeats a key or is nested too deeply.
 pub fn canonical_json(text: &str) -> Option<String> {
     json::check(text).ok()?;
     let mut out = String::with_capacity(text.len());
-    write(text.trim(), &mut out)?;
+    let (first, mut tokens) = Tokens::of(text)?;
+    write(first, &mut tokens, &mut out)?;
     Some(out)
 }
 
-fn write(raw: &str, out: &mut String) -> Option<()> {
-    match raw.as_bytes().first()? {
+fn write<'a>(first: &'a str, tokens: &mut Tokens<'a>, out: &mut String) -> Option<()> {
+    match first.as_bytes().first()? {
         b'{' => {
-            let mut members = json::members(raw).ok()?;
+            let mut members = Vec::new();
+            while let Some((key, first)) = tokens.member() {
+                let mut value = String::new();
+                write(first, tokens, &mut value)?;
+                members.push((key, value));
+            }
             members.sort_unstable();
             out.push('{');
-            for (position, (key, value)) in members.into_iter().enumerate() {
-                out.extend((position > 0).then_some(','));
-                out.extend([&json::quote(&key), ":"]);
-                write(value, out)?;
+            for (key, value) in members {
+                separate(out);
+                out.extend([&json::quote(&key), ":", &value]);
             }
             out.push('}');
         }
         b'[' => {
             out.push('[');
-            for (position, element) in json::elements(raw).ok()?.into_iter().enumerate() {
-                out.extend((position > 0).then_some(','));
-                write(element, out)?;
+            while let Some(first) = tokens.inner() {
+                separate(out);
+                write(first, tokens, out)?;
             }
             out.push(']');
         }
-        b'"' => out.push_str(&json::quote(&json::string(raw)?)),
-        b'-' | b'0'..=b'9' => out.push_str(number(raw).as_deref().unwrap_or(raw)),
-        _ => out.push_str(raw),
+        b'"' => out.push_str(&json::quote(&json::string(first)?)),
+        b'-' | b'0'..=b'9' => out.push_str(number(first).as_deref().unwrap_or(first)),
+        _ => out.push_str(first),
     }
     Some(())
 }

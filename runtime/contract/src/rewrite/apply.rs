@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::Rewrite;
-use crate::Text;
-use crate::json::{self, JsonError};
-use crate::secrets::{self, is_collection};
+use crate::json::{self, JsonError, Tokens, separate};
+use crate::limits::MAX_JSON_IN_STRINGS;
+use crate::{Text, secrets};
 
 /// A result that cannot be cleaned, and must be withheld. It quotes nothing of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,6 +19,11 @@ pub enum RewriteError {
     /// Two parsers could read it differently.
     #[error("the policy drops a field of the result, but the result's JSON is malformed or repeats a key")]
     Malformed,
+    /// It is past [`MAX_JSON_IN_STRINGS`].
+    #[error(
+        "the policy drops a field of the result, but the result has JSON in more than {MAX_JSON_IN_STRINGS} strings"
+    )]
+    TooDeep,
 }
 
 impl From<JsonError> for RewriteError {
@@ -40,7 +45,7 @@ pub fn apply<'a>(rewrites: &[Rewrite], value: &'a str, is_error: bool) -> Result
     let mut clean = Cow::Borrowed(value);
     for path in paths(rewrites) {
         json::check(&clean)?;
-        clean = without(clean.trim(), path)?.map_or(clean, Cow::Owned);
+        clean = without(&clean, path, MAX_JSON_IN_STRINGS)?.map_or(clean, Cow::Owned);
     }
     if is_error {
         paths(rewrites).try_for_each(|path| refuse_quotation(&clean, path))?;
@@ -62,6 +67,11 @@ fn apply_to_text<'a>(rewrites: &[Rewrite], text: &'a str, is_error: bool) -> Res
     Ok(if rewrites.contains(&Rewrite::MaskSecrets) { secrets::scrub_text(text) } else { text.into() })
 }
 
+/// Whether `text` is a JSON object or array that every parser reads alike.
+fn is_collection(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && json::check(text).is_ok()
+}
+
 fn paths(rewrites: &[Rewrite]) -> impl Iterator<Item = &[Text]> {
     rewrites.iter().filter_map(|rewrite| if let Rewrite::Drop(path) = rewrite { Some(&path[..]) } else { None })
 }
@@ -77,35 +87,67 @@ fn refuse_quotation(text: &str, path: &[Text]) -> Result<(), RewriteError> {
     if text.match_indices(name.as_str()).any(is_key) { Err(RewriteError::Quoted) } else { Ok(()) }
 }
 
-/// `raw` less the field at `path`, if it has one. A model reads a key in any letter case, and JSON in a string too.
-fn without(raw: &str, path: &[Text]) -> Result<Option<String>, RewriteError> {
-    let Some((name, rest)) = path.split_first() else { return Ok(None) };
-    let (mut parts, mut is_changed) = (Vec::new(), false);
-    let mut cleaned = |raw: &str, path| {
-        let clean = without(raw, path)?;
-        is_changed |= clean.is_some();
-        Ok::<_, RewriteError>(clean.unwrap_or_else(|| raw.to_owned()))
-    };
-    match raw.as_bytes().first() {
-        Some(b'[') => {
-            for element in json::elements(raw)? {
-                parts.push(cleaned(element, path)?);
+/// `json`, which has been checked, less the field at `path`, if it has one. A model reads a key in any letter case, and
+/// JSON in a string too, of which `levels` more are read.
+fn without(json: &str, path: &[Text], levels: usize) -> Result<Option<String>, RewriteError> {
+    let (first, tokens) = Tokens::of(json).ok_or(RewriteError::Malformed)?;
+    let mut sieve = Sieve { tokens, levels, kept: String::with_capacity(json.len()), is_changed: false };
+    sieve.value(first, path)?;
+    Ok(sieve.is_changed.then_some(sieve.kept))
+}
+
+struct Sieve<'a> {
+    tokens: Tokens<'a>,
+    levels: usize,
+    kept: String,
+    is_changed: bool,
+}
+
+impl<'a> Sieve<'a> {
+    fn value(&mut self, first: &'a str, path: &[Text]) -> Result<(), RewriteError> {
+        match (first, path) {
+            ("[", [_, ..]) => {
+                self.kept.push('[');
+                while let Some(first) = self.tokens.inner() {
+                    separate(&mut self.kept);
+                    self.value(first, path)?;
+                }
+                self.kept.push(']');
             }
-            Ok(is_changed.then(|| format!("[{}]", parts.join(","))))
+            ("{", [name, below @ ..]) => self.object(name, below)?,
+            (_, [_, ..]) if first.starts_with('"') => self.string(first, path)?,
+            _ => self.kept.push_str(self.tokens.whole(first)),
         }
-        Some(b'{') => {
-            let (members, is_named) = (json::members(raw)?, |key: &str| key.eq_ignore_ascii_case(name));
-            for (key, value) in members.iter().filter(|(key, _)| !is_named(key) || !rest.is_empty()) {
-                let below = if is_named(key) { rest } else { &[] };
-                parts.push(format!("{}:{}", json::quote(key), cleaned(value, below)?));
+        Ok(())
+    }
+
+    fn object(&mut self, name: &str, below: &[Text]) -> Result<(), RewriteError> {
+        self.kept.push('{');
+        while let Some((key, first)) = self.tokens.member() {
+            let is_named = key.eq_ignore_ascii_case(name);
+            if is_named && below.is_empty() {
+                self.tokens.whole(first);
+                self.is_changed = true;
+            } else {
+                separate(&mut self.kept);
+                self.kept.extend([&json::quote(&key), ":"]);
+                self.value(first, if is_named { below } else { &[] })?;
             }
-            Ok((is_changed || parts.len() < members.len()).then(|| format!("{{{}}}", parts.join(","))))
         }
-        _ => match json::string(raw) {
-            Some(text) if is_collection(&text) => Ok(without(text.trim(), path)?.map(|clean| json::quote(&clean))),
-            Some(text) => refuse_quotation(&text, path).map(|()| None),
-            None => Ok(None),
-        },
+        self.kept.push('}');
+        Ok(())
+    }
+
+    fn string(&mut self, raw: &str, path: &[Text]) -> Result<(), RewriteError> {
+        let text = json::string(raw).ok_or(RewriteError::Malformed)?;
+        let clean = if is_collection(&text) {
+            without(&text, path, self.levels.checked_sub(1).ok_or(RewriteError::TooDeep)?)?
+        } else {
+            refuse_quotation(&text, path).map(|()| None)?
+        };
+        self.is_changed |= clean.is_some();
+        self.kept.push_str(clean.map(|clean| json::quote(&clean)).as_deref().unwrap_or(raw));
+        Ok(())
     }
 }
 
@@ -121,7 +163,7 @@ mod tests {
     fn a_path_goes_through_lists_and_leaves_the_rest() {
         let value = r#" {"n": 1.10e400, "items": [[{"n\u006fte": 1, "id": 2}], null, {"id": 3}], "note": 4} "#;
         let clean = apply(&[drop("items.note")], value, false).unwrap();
-        assert_eq!(clean, r#"{"n":1.10e400,"items":[[{"id":2}],null,{"id": 3}],"note":4}"#);
+        assert_eq!(clean, r#"{"n":1.10e400,"items":[[{"id":2}],null,{"id":3}],"note":4}"#);
         assert!(matches!(apply(&[drop("id"), Rewrite::MaskSecrets], value, false), Ok(Cow::Borrowed(_))));
     }
 
@@ -151,6 +193,15 @@ mod tests {
             apply(&[drop("ssn")], r#"{"ssn":1,"why":"no ssn, issn: 2"}"#, true).unwrap(),
             r#"{"why":"no ssn, issn: 2"}"#
         );
+    }
+
+    #[test]
+    fn json_in_too_many_strings_is_refused() {
+        let wrap = |inner: String, _| format!("{}{}{}", "[".repeat(120), json::quote(&inner), "]".repeat(120));
+        let clean =
+            |levels| apply(&[drop("a")], &(0..levels).fold(r#"{"a":1}"#.to_owned(), wrap), false).map(String::from);
+        assert!(!clean(MAX_JSON_IN_STRINGS).unwrap().contains('1'));
+        assert_eq!(clean(MAX_JSON_IN_STRINGS + 1), Err(RewriteError::TooDeep));
     }
 
     #[test]

@@ -46,18 +46,134 @@ fn one_mark_does_not_shield_a_secret_from_another() {
     assert_eq!(text(&format!("Authorization: Bearer sk-{line}")), "Authorization: Bearer [masked]");
 }
 
+/// Each has the secret `S3cr3tValue0fLength`, spelled `§`.
+const CREDENTIALS: &[&str] = &[
+    // Options.
+    "curl -u ada:§ https://a.example",
+    "curl -H 'A: b' \"https://a.example/?a&b\" \\\n  -sSu 'ada:§'",
+    "curl -uada:§ --proxy-user bob:§ a.example; curl --user=ada:§",
+    "curl -u §: https://a.example",
+    "http -a ada:§ a.example",
+    "skopeo copy --src-creds ada:§ a b",
+    "mysqldump -u root -p§ shop",
+    "sshpass -p § ssh db mysql -p'§'",
+    "docker login -u ada -p § registry.example",
+    "redis-cli -h db -a § ping",
+    "sqlcmd -S db -P § -Q x",
+    "ldapsearch -D cn=ada -w §",
+    "smbclient //files/share -U ada%§",
+    "sqlplus ada/§@db",
+    "htpasswd -b users ada §",
+    "gh secret set DEPLOY --body §",
+    "keytool -list -storepass §",
+    "Connect-Db -Password '§'",
+    "openssl enc -d -pass pass:§",
+    "aws configure set aws_secret_access_key §",
+    "npm config set //registry.example/:_authToken §",
+    // Addresses and connection strings.
+    "https://a.example/v1?key=§&q=1",
+    "https://a.example/b?sv=1&amp;sig=§ https://a.example/?X-Amz-Signature=§",
+    "https://a.example/callback?code=§&pwd=§",
+    "git clone https://§§@git.example/a.git",
+    "https://discord.com/api/webhooks/123/§ https://api.telegram.org/bot12:§/getMe",
+    "ada:§@tcp(db:3306)/shop",
+    "jdbc:oracle:thin:ada/§@db:1521",
+    "pwd=§;uid=ada",
+    "host=db user=ada pass=§",
+    "Endpoint=sb://a.example/;SharedAccessKey=§",
+    "connection_string: postgres://ada:§@db/shop",
+    // Headers.
+    "-H 'Cookie: theme=dark; sid=§; b=§'",
+    "Ocp-Apim-Subscription-Key: §\r\nX-Auth-Key: §",
+    // Files.
+    "machine a.example login ada password §",
+    "machine a.example password § login ada",
+    "     1\tmachine db\n     2\t  login ada\n     3\t  password §\r\n",
+    r"printf 'machine db\nlogin ada\npassword §\n'",
+    "default login anonymous password §",
+    "host smtp.example\npassword §\n",
+    "db.example:5432:shop:ada:§",
+    "requirepass §",
+    "STRIPE_KEY=§\nGH_PAT=\"§\"\nAPI_KEY_2=§\nDB_PASSWORD_PROD=§\nSMTP_PW=§",
+    "ENV DB_PASSWORD §",
+    "  client-key-data: §",
+    "PresharedKey = §\n\tpsk=\"§\"",
+    "password\t= §",
+    "db:\n  pass: §\n",
+    "<password>§</password> <add key=\"DbPassword\" value=\"§\"/>",
+    r#"log {"auth": "§"} {"name":"DB_PASSWORD","value":"§"}"#,
+    "**Password:** §",
+    // Code.
+    "define('DB_PASSWORD', '§'); ['secret' => '§']",
+    "config[\"password\"] = \"§\"; token := \"§\"",
+    "requests.get(url, auth=('ada', '§'))",
+    "CREATE ROLE ada WITH PASSWORD '§'; ALTER USER ada IDENTIFIED BY '§'",
+];
+
+#[test]
+fn credentials_are_known_by_their_place() {
+    for sample in CREDENTIALS {
+        let plain = sample.replace('§', "S3cr3tValue0fLength");
+        for hidden in [text(&plain), scrub_text(&plain).into_owned()] {
+            assert!(!hidden.contains("S3cr3t") && !hidden.contains("Length"), "{hidden}");
+        }
+    }
+    assert_eq!(text("curl -u ada:hunter2 a.example/?key=abcd&q=1"), "curl -u ada:[masked] a.example/?key=[masked]&q=1");
+    assert_eq!(scrub_text("curl -u 'ada:a$b&c' -s"), "curl -u 'ada:[masked]' -s");
+    assert_eq!(json(r#"["--password", "x", "--token", "-v", "y"]"#), r#"["--password","[masked]","--token","-v","y"]"#);
+}
+
+#[test]
+fn what_has_been_scrubbed_has_no_secret() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let samples = rng.choose_multiple(CREDENTIALS.iter().copied(), 3);
+        let plain = samples.join(rng.choice([" ", "\n", "; ", "'", "\"", ""]).unwrap());
+        let plain = plain.replace('§', rng.choice(["hunter2", "S3cr3tValue0fLength", "a$b&c d", "/x/yz"]).unwrap());
+        let scrubbed = scrub_text(&plain);
+        assert_eq!(scrub_text(&scrubbed), scrubbed, "{plain}");
+    }
+}
+
 #[test]
 fn ordinary_text_stays() {
-    for plain in ["order 4242424242424241", "max_tokens=4096", "the task-runner-configuration-file", "bypass: true"] {
-        assert_eq!(text(plain), plain);
+    for plain in [
+        "order 4242424242424241",
+        "max_tokens=4096",
+        "the task-runner-configuration-file",
+        "bypass: true",
+        "Basic authentication and Bearer authentication. Basic configuration-files.",
+        "The default login and password are on the label. A machine learning password manager",
+        "Send a password reset link\npassword reset\n",
+        "--- PASS: TestLogin2\nPASS: test_2.sh\npass=12 fail=0",
+        "PWD=/home/ada OLDPWD=/srv",
+        "PRIMARY_KEY=customer_number, sorted(rows, key=length)",
+        "docker run -u 1000:1000 --user node:node -p 8080:80 app",
+        "curl -s a.example | sort -u a:bcde; mysql -p shop; mkdir -pv build",
+        "docker login --password-stdin; login --token --force",
+        "Token::Period, -H \"Authorization: Bearer $TOKEN\"",
+        "src/main.rs:5432:std::env::args",
+        "https://a.example/?code=US&monkey=gibbon ssh://git@a.example",
+        "use_token: true\nsecret: null\npassword: string\n",
+    ] {
+        assert_eq!([&text(plain), &*scrub_text(plain)], [plain; 2]);
     }
+    assert!(!is_in(r#"{"key": "PROJ-1234567890123", "COLUMN_KEY": "PRI"}"#));
 }
 
 #[test]
 fn a_mask_hides_no_command_from_an_approver() {
     assert_eq!(text("TOKEN=abcd;make clean"), "TOKEN=[masked];make clean");
     assert_eq!(text("TOKEN=token make"), "TOKEN=[masked] make");
-    for plain in ["TOKEN= make", "PASSWORD=$(make clean)", "TOKEN=`make`", "-----BEGIN PRIVATE KEY-----\nmake clean"] {
+    for plain in [
+        "TOKEN= make",
+        "PASSWORD=$(make clean)",
+        "TOKEN=`make`",
+        "-----BEGIN PRIVATE KEY-----\nmake clean",
+        "rm -rf token: /home/ada",
+        "cp redis-cli -a ~/.ssh secret: '../out'",
+        "curl token: https://a.example",
+    ] {
         assert_eq!(text(plain), plain);
     }
 }
@@ -99,6 +215,11 @@ fn a_name_marks_its_secret_in_the_usual_formats() {
         "env:\n- name: DB_PASSWORD\n  value: HIDDEN\n",
         "<server><wsse:Password>is HIDDEN</wsse:Password></server>",
         "SECRET_KEY_BASE=HIDDEN",
+        "[db]\npassword = a$b HIDDEN\n",
+        "password: |\n  HIDDEN\n",
+        "root:$6$salt$HIDDENHIDDENHIDDEN:19000",
+        r#"{"STRIPE_KEY": "0123456789HIDDEN", "dbPass": "HIDDEN", "dbPass": "HIDDEN"}"#,
+        r#"{"cut": "\ud83d\npassword=HIDDEN", "credentials": ["HIDDEN"]}"#,
     ] {
         let scrubbed = scrub_text(plain);
         assert!(!scrubbed.contains("HIDDEN") && !is_in(&scrubbed), "{scrubbed}");
@@ -114,4 +235,12 @@ fn text_without_a_secret_keeps_its_layout() {
     {
         assert!(!is_in(plain) && scrub_text(plain) == plain, "{plain}");
     }
+}
+
+#[test]
+fn what_lies_too_deep_to_read_is_hidden_whole() {
+    let deep = format!(r#"{{"a":{}"HIDDEN"{},"b":1}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    assert_eq!(json(&deep), format!(r#"{{"a":{}"[masked]"{},"b":1}}"#, "[".repeat(127), "]".repeat(127)));
+    let wrapped = |levels| (0..levels).fold("[1]".to_owned(), |inner, _| format!("[{}]", crate::json::quote(&inner)));
+    assert!(!is_in(&wrapped(7)) && !scrub_text(&wrapped(8)).contains('1'));
 }

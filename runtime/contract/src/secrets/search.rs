@@ -1,0 +1,91 @@
+//! One pass over a text, which puts the mask in place of what some patterns find.
+//!
+//! The one group of a pattern that takes part in a match is the secret. A group's name sets a further test:
+//!
+//! | Name | It is a secret if |
+//! |---|---|
+//! | `card` | Its check digit is right. |
+//! | `random` | It is no word. |
+//! | `word` | It is no path or address that stands as a word of its own. |
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex_automata::meta::Regex;
+use regex_automata::util::captures::Captures;
+
+use super::MASK;
+
+/// The most that an automaton grows to. With less, ordinary text makes it start over again and again.
+const CACHE_BYTES: usize = 16 << 20;
+
+/// What follows a secret's name in a schema, a setting or a sentence about it.
+const NO_SECRETS: &[&str] =
+    &["true", "false", "null", "none", "undefined", "string", "required", "bearer", "authentication", "authorization"];
+
+/// `text` with a mask in place of each secret that the patterns find.
+pub fn hide<'a>(patterns: &Regex, text: Cow<'a, str>) -> Cow<'a, str> {
+    let secrets = patterns.captures_iter(&*text).filter_map(|found| secret(&found, &text));
+    replace(&text, secrets.map(|secret| (secret, MASK.into()))).map_or(text, Cow::Owned)
+}
+
+/// `text` with each stretch that the patterns match as `hider` leaves it, which is told the pattern's position.
+pub fn hide_within<'a>(patterns: &Regex, text: Cow<'a, str>, hider: fn(usize, &str) -> Cow<'_, str>) -> Cow<'a, str> {
+    let stretches = patterns.find_iter(&*text);
+    let hidden = stretches.map(|found| (found.range(), hider(found.pattern().as_usize(), &text[found.range()])));
+    replace(&text, hidden).map_or(text, Cow::Owned)
+}
+
+/// `None` if nothing changes.
+fn replace<'a>(text: &str, parts: impl Iterator<Item = (Range<usize>, Cow<'a, str>)>) -> Option<String> {
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for (range, part) in parts.filter(|(range, part)| text[range.clone()] != **part) {
+        replaced.extend([&text[copied..range.start], &part]);
+        copied = range.end;
+    }
+    (copied > 0).then(|| replaced + &text[copied..])
+}
+
+fn secret(found: &Captures, text: &str) -> Option<Range<usize>> {
+    let (group, span) = found.iter().enumerate().skip(1).find_map(|(group, span)| Some((group, span?)))?;
+    let (before, value) = (&text[..span.start], &text[span]);
+    let is_secret = match found.group_info().to_name(found.pattern()?, group) {
+        Some("card") => passes_luhn(value),
+        Some("random") => is_random(value) && !is_place(value),
+        Some("word") => !is_place(value) || !before.trim_end_matches(['"', '\'', '\\']).ends_with(char::is_whitespace),
+        _ => true,
+    };
+    let is_word = NO_SECRETS.iter().any(|word| value.trim_end_matches('.').eq_ignore_ascii_case(word));
+    let is_in_code = before.ends_with(':') && value.starts_with(':');
+    (is_secret && !is_word && !is_in_code).then(|| span.range())
+}
+
+/// Whether it has a digit, or a capital after a small letter.
+pub fn is_random(value: &str) -> bool {
+    value.contains(|char: char| char.is_ascii_digit())
+        || value.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+}
+
+/// Base64 can start with a slash too, but goes on as no folder's name does.
+fn is_place(value: &str) -> bool {
+    let top_folder = value.strip_prefix('/').and_then(|rest| rest.split('/').next());
+    top_folder.is_some_and(|folder| !is_random(folder) && !folder.contains('+'))
+        || ["~/", "./", "../", "http://", "https://"].iter().any(|start| value.starts_with(start))
+}
+
+fn passes_luhn(number: &str) -> bool {
+    let digits = number.chars().rev().filter_map(|digit| digit.to_digit(10));
+    digits.zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight / 10 + digit * weight % 10).sum::<u32>()
+        % 10
+        == 0
+}
+
+/// Word boundaries are ASCII's, since an automaton cannot follow Unicode's.
+#[expect(clippy::expect_used, reason = "the patterns are fixed, and the tests use each")]
+pub fn compile(patterns: &[String]) -> Regex {
+    let patterns: Vec<_> = patterns.iter().map(|pattern| pattern.replace(r"\b", r"(?-u:\b)")).collect();
+    Regex::builder()
+        .configure(Regex::config().hybrid_cache_capacity(CACHE_BYTES))
+        .build_many(&patterns)
+        .expect("the patterns are valid")
+}
