@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use regex_automata::meta::{Config, Regex};
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
-use regex_syntax::hir::{self, Dot, Hir, Look};
+use regex_syntax::hir::{self, Dot, Hir, HirKind, Look};
 use serde::{Deserialize, Serialize};
 
 use crate::builtin::EvalError;
@@ -17,6 +17,9 @@ use crate::limits::{MAX_PATTERN_AUTOMATON_BYTES, MAX_PATTERN_BYTES, MAX_PATTERN_
 /// Bytes that a pattern reads before a fast automaton is built for it. That takes about twice as long to build as a plain
 /// one, which a hook's process would never earn back.
 const BYTES_BEFORE_FAST: usize = 2 << 10;
+
+/// The work of an automaton on one byte.
+const WORK_PER_BYTE: u64 = 4;
 
 /// A regular expression that is known to be valid.
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,6 +36,7 @@ struct Automata {
     plain: OnceLock<Option<Regex>>,
     fast: OnceLock<Option<Regex>>,
     bytes_read: AtomicUsize,
+    work_per_byte: OnceLock<u64>,
 }
 
 /// Why a text is no [`Pattern`].
@@ -77,6 +81,14 @@ impl Pattern {
         self.automata.fast.get().and_then(Option::as_ref).map_or(0, Regex::memory_usage)
     }
 
+    /// A bound on the work of [`Self::is_match`], which depends on nothing but the source and the text.
+    #[inline]
+    pub fn cost(&self, text: &str) -> u64 {
+        let overlap = || parse(&self.source).map_or(0, |hir| overlap(&hir, &mut !self.whole));
+        let per_byte = || WORK_PER_BYTE + if self.source.contains('{') { overlap() } else { 0 };
+        self.automata.work_per_byte.get_or_init(per_byte).saturating_mul(text.len() as u64)
+    }
+
     /// Whether `text` matches.
     pub fn is_match(&self, text: &str) -> Result<bool, EvalError> {
         let regex = self.automata.fast.get().unwrap_or_else(|| self.early_automaton(text));
@@ -84,7 +96,7 @@ impl Pattern {
     }
 
     fn early_automaton(&self, text: &str) -> &Option<Regex> {
-        let (Automata { plain, fast, bytes_read }, bytes) = (&*self.automata, text.len() + 1);
+        let (Automata { plain, fast, bytes_read, .. }, bytes) = (&*self.automata, text.len() + 1);
         let build = |config| compile(&self.source, self.whole, config).ok();
         if bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > BYTES_BEFORE_FAST {
             return fast.get_or_init(|| build(Config::new()));
@@ -118,6 +130,30 @@ fn compile(source: &str, whole: bool, config: Config) -> Result<Regex, PatternEr
     let config = config.which_captures(WhichCaptures::Implicit).nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
     let hir = if whole { anchored(hir) } else { hir };
     Regex::builder().configure(config).build_from_hir(&hir).map_err(|_| PatternError::TooLarge)
+}
+
+/// The places in counted repetitions that a search may have to follow at once. Where one can start at many bytes, as in
+/// `.*a.{1000}`, no automaton is small enough, and each byte is tried at each place.
+fn overlap(hir: &Hir, may_shift: &mut bool) -> u64 {
+    match hir.kind() {
+        HirKind::Repetition(repetition) => {
+            let (times, varies) = (repetition.max.unwrap_or(repetition.min), repetition.max != Some(repetition.min));
+            let is_counted = *may_shift && times > 1;
+            *may_shift |= varies && repetition.max != Some(1);
+            let inner = overlap(&repetition.sub, may_shift);
+            let length = repetition.sub.properties().minimum_len().unwrap_or(1).max(1) as u64;
+            if is_counted {
+                inner.max(length).saturating_mul(times.into())
+            } else {
+                inner.saturating_mul(times.max(1).into())
+            }
+        }
+        HirKind::Capture(capture) => overlap(&capture.sub, may_shift),
+        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
+            parts.iter().map(|part| overlap(part, may_shift)).fold(0, u64::saturating_add)
+        }
+        HirKind::Empty | HirKind::Literal(_) | HirKind::Class(_) | HirKind::Look(_) => 0,
+    }
 }
 
 /// Anchors are added to the tree, since flags or a comment in the text could disarm them.
@@ -242,6 +278,15 @@ mod tests {
         for (text, expected) in [("ab", true), ("ba", false), ("x\n1\ny", true), ("", false)] {
             assert_eq!((pattern.is_match(text), tree.is_match(text)), (Ok(expected), expected), "{text}");
         }
+    }
+
+    #[test]
+    fn a_repetition_that_can_start_anywhere_costs_its_length() {
+        for (source, work) in [("(a|b)*c", 4), ("[a-f]{64}", 4), ("(a|b)*a(a|b){1000}", 1004), (".*(a{10}b){10}", 114)]
+        {
+            assert_eq!(Pattern::whole(source).unwrap().cost("ab"), 2 * work, "{source}");
+        }
+        assert_eq!(Pattern::search("a.{100}").unwrap().cost("a"), 104);
     }
 
     #[test]

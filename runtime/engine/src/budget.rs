@@ -11,8 +11,6 @@ pub(crate) const CALL: u64 = 16;
 pub(crate) const HANDLE: u64 = 32;
 /// A row of state, read or written.
 pub(crate) const ROW: u64 = 256;
-/// A byte that a regular expression reads.
-pub(crate) const PATTERN_BYTE: u64 = 4;
 
 /// The host's units that an event has left.
 pub(crate) struct Budget(u64);

@@ -23,7 +23,9 @@ impl Shape {
             (Self::Number(bounds), Value::Number(number)) => {
                 as_it_is((!bounds.integer || number.is_integer()) && bounds.check(*number).is_ok())
             }
-            (Self::String(bounds), Value::String(text)) => as_it_is(bounds.check(text).is_ok()),
+            (Self::String(bounds), Value::String(text)) if bounds.pattern.is_none() => {
+                as_it_is(bounds.check(text, |_| Ok(())).is_ok())
+            }
             (Self::Time, Value::String(text)) => {
                 let seconds = time::parse(text).ok_or(EvalError)?;
                 Ok(Value::Time(Arc::new(Time { seconds, text: Some(text.clone()) })))
@@ -39,7 +41,9 @@ impl Shape {
             }
             (Self::Record(record), Value::Map(entries)) if record.conditions.is_empty() => record.cast(entries),
             (Self::Map(_) | Self::Record(_), Value::Record(_)) => self.cast(&as_json(value)),
-            (Self::List(_) | Self::Record(_) | Self::Checked(_), _) if value.is_readable() => {
+            (Self::String(_), Value::String(_)) | (Self::List(_) | Self::Record(_) | Self::Checked(_), _)
+                if value.is_readable() =>
+            {
                 self.decode(&value.to_json()).map_err(|_| EvalError)
             }
             _ => Err(EvalError),

@@ -11,10 +11,14 @@ use super::misfit::{Cause, MisfitError, Segment, check_count};
 use super::reader::Reader;
 use super::{ListShape, NumberShape, Shape, StringShape};
 use crate::json::{self, JsonError};
+use crate::limits::MAX_JSON_VALUES;
 use crate::value::Time;
 use crate::{Decimal, Pattern, Text, Value, time};
 
 pub(super) type Fit<T> = Result<T, MisfitError>;
+
+/// The work of a pattern that counts as one value.
+const WORK_PER_VALUE: u64 = 64;
 
 /// How many of an enum's values a message lists.
 const LISTED_VALUES: usize = 20;
@@ -72,6 +76,8 @@ pub(super) struct Decoder<'a> {
     pub(super) depth: usize,
     /// The checks that are open. Inside one, records become `json` objects.
     pub(super) checks: usize,
+    /// The values that have been read, apart from the parameters of a call.
+    pub(super) values: usize,
     pub(super) scope: Option<Box<Scope<'a>>>,
     /// The offset of each explicit `null` that read as a default, in order.
     pub(super) defaulted: Vec<(usize, &'a Value)>,
@@ -80,7 +86,7 @@ pub(super) struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     #[inline]
     pub(super) fn new(text: &'a str, manner: Manner) -> Self {
-        Self { reader: Reader::new(text), manner, depth: 0, checks: 0, scope: None, defaulted: Vec::new() }
+        Self { reader: Reader::new(text), manner, depth: 0, checks: 0, values: 0, scope: None, defaulted: Vec::new() }
     }
 
     pub(super) fn whole(&mut self, shape: &'a Shape) -> Fit<Value> {
@@ -95,9 +101,17 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn value(&mut self, shape: &'a Shape, peek: Peek) -> Fit<Value> {
+        self.count(1)?;
         let mut value = Value::Null;
         self.value_into(shape, peek, &mut value)?;
         Ok(value)
+    }
+
+    /// A value takes many times the memory of its text, so the size of an event is no bound on that.
+    #[inline]
+    pub(super) fn count(&mut self, values: usize) -> Fit<()> {
+        self.values = self.values.saturating_add(values);
+        if self.values > MAX_JSON_VALUES { Err(Cause::TooManyValues.into()) } else { Ok(()) }
     }
 
     /// Strings and numbers are built where they will lie, since moving a value that has just been written is slow.
@@ -163,7 +177,7 @@ impl<'a> Decoder<'a> {
     fn string(&mut self, shape: &Shape, place: &mut Value) -> Fit<()> {
         let text = self.reader.string()?;
         if let (Shape::String(bounds), Manner::Strict) = (shape, self.manner) {
-            bounds.check(&text)?;
+            bounds.check(&text, |work| self.count((work / WORK_PER_VALUE) as usize))?;
         }
         if text.len() <= Text::INLINE_CAP {
             // Unlike `new`, this is compiled into its caller.
@@ -313,17 +327,19 @@ impl NumberShape {
 }
 
 impl StringShape {
+    /// `pay` is given the work of the pattern, if there is one.
     #[inline]
-    pub(super) fn check(&self, text: &str) -> Fit<()> {
+    pub(super) fn check(&self, text: &str, pay: impl FnOnce(u64) -> Fit<()>) -> Fit<()> {
         if self.min_length > 0 || self.max_length.is_some() {
             check_count(text.chars().count(), self.min_length, self.max_length, "characters")?;
         }
-        self.pattern.as_ref().map_or(Ok(()), |pattern| check_match(pattern, text))
+        self.pattern.as_ref().map_or(Ok(()), |pattern| check_match(pattern, text, pay))
     }
 }
 
 #[inline(never)]
-fn check_match(pattern: &Pattern, text: &str) -> Fit<()> {
+fn check_match(pattern: &Pattern, text: &str, pay: impl FnOnce(u64) -> Fit<()>) -> Fit<()> {
+    pay(pattern.cost(text))?;
     let is_match = pattern.is_match(text).map_err(|_| Cause::Undecidable)?;
     if is_match { Ok(()) } else { Err(Cause::Pattern(pattern.source().to_owned()).into()) }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Bound;
 use crate::json::{JsonError, excerpt};
+use crate::limits::MAX_JSON_VALUES;
 use crate::{Decimal, Text};
 
 /// JSON that does not fit a [`super::Shape`].
@@ -61,6 +62,8 @@ pub(super) enum Cause {
     Forbidden,
     #[error("is too large or too deeply nested to check")]
     Undecidable,
+    #[error("is past the limit of {MAX_JSON_VALUES} values")]
+    TooManyValues,
 }
 
 impl MisfitError {
@@ -72,7 +75,7 @@ impl MisfitError {
 
     /// Whether the value is refused whatever else it might fit, so that no negation can turn doubt into a pass.
     pub(super) fn is_final(&self) -> bool {
-        matches!(self.0.cause, Cause::Json(_) | Cause::CaseVariant(_) | Cause::Undecidable)
+        matches!(self.0.cause, Cause::Json(_) | Cause::CaseVariant(_) | Cause::Undecidable | Cause::TooManyValues)
     }
 }
 

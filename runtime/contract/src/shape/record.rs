@@ -81,6 +81,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn record(&mut self, record: &'a RecordShape) -> Fit<Value> {
+        self.count(record.fields.len())?;
         let (mut slots, mut present) = (vec![Value::Null; record.fields.len() + 1], Presence::new());
         self.fill(record, &mut slots, &mut present)?;
         Ok(if self.checks == 0 { record.assemble(&slots) } else { json_object(record, slots, &present) })

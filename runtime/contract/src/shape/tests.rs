@@ -1,7 +1,7 @@
 //! What fits a shape, and what it becomes.
 
 use super::*;
-use crate::limits::MAX_JSON_DEPTH;
+use crate::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUES};
 
 fn record_shape(fields: &[(&str, Shape)], extra: Extra) -> RecordShape {
     let field =
@@ -184,4 +184,23 @@ fn slots_casts_and_lenient_decoding_agree_with_decoding() {
         assert_eq!(slots, expected);
     }
     assert!(fitting > 300, "{fitting}");
+}
+
+#[test]
+fn values_are_counted_with_the_fields_that_a_record_declares() {
+    let rows = list(record(&[("a", Shape::Json), ("b", Shape::Json)], Extra::Drop));
+    let read = |room: usize| {
+        let fresh = decode::Decoder::new("[{},{}]", decode::Manner::Strict);
+        decode::Decoder { values: MAX_JSON_VALUES - room, ..fresh }.whole(&rows).map_err(|error| error.to_string())
+    };
+    assert!(read(7).is_ok());
+    assert_eq!(read(6).unwrap_err(), "`[1]` is past the limit of 8000000 values");
+}
+
+#[test]
+fn a_pattern_is_not_run_on_more_text_than_an_event_pays_for() {
+    let pattern = Some(Pattern::search("a[ab]{5000}c").unwrap());
+    let shape = Shape::String(StringShape { pattern, ..StringShape::default() });
+    let text = crate::json::quote(&"ab".repeat(100_000));
+    assert_eq!(shape.decode(&text).unwrap_err().to_string(), "the value is past the limit of 8000000 values");
 }

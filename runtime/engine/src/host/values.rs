@@ -138,7 +138,7 @@ impl Host {
     pub(super) fn matches(&mut self, handle: i32, pattern: i32) -> Result<i32, Stop> {
         let pattern = item(&self.plan.manifest.patterns, pattern)?;
         let Value::String(text) = self.heap.get(handle)? else { return Ok(FAILED) };
-        self.budget.charge(budget::PATTERN_BYTE * text.len() as u64)?;
+        self.budget.charge(pattern.cost(text))?;
         Ok(pattern.is_match(text).map_or(FAILED, truth))
     }
 
