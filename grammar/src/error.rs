@@ -38,16 +38,21 @@ impl SyntaxError {
 /// How much of a token a message repeats, in characters.
 const QUOTED_LENGTH: usize = 40;
 
-/// Puts the user's text in backticks, shortened, and with whatever a terminal would not show as text escaped.
+/// A token in backticks.
 pub(crate) fn quote(text: &str) -> String {
-    let mut quoted = String::from("`");
-    let mut characters = text.trim_matches('`').chars();
-    for character in characters.by_ref().take(QUOTED_LENGTH) {
+    format!("`{}`", excerpt(text.trim_matches('`'), QUOTED_LENGTH))
+}
+
+/// The first `length` characters of the user's text, with whatever a terminal would not show as text escaped.
+pub fn excerpt(text: &str, length: usize) -> String {
+    let mut shown = String::new();
+    let mut characters = text.chars();
+    for character in characters.by_ref().take(length) {
         match character {
-            '"' | '\'' | '\\' => quoted.push(character),
-            _ => quoted.extend(character.escape_debug()),
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
         }
     }
-    quoted.push_str(if characters.next().is_some() { "…`" } else { "`" });
-    quoted
+    shown.extend(characters.next().map(|_| '…'));
+    shown
 }

@@ -10,7 +10,7 @@ use logos::Logos;
 use crate::error::quote;
 use crate::keyword::Keyword;
 use crate::token::{Kind, Token};
-use crate::{MAX_ERRORS, Span, SyntaxError, literal};
+use crate::{MAX_ERRORS, MAX_NAME_BYTES, Span, SyntaxError, disguise, limits, literal};
 
 #[derive(Default)]
 pub(crate) struct Lexed<'a> {
@@ -188,7 +188,8 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
     let error =
         |code, message: &str, label: &str, help: &str| Some(SyntaxError::new(code, message, span, label).help(help));
     let (kind, error) = match lexeme {
-        Lexeme::Space | Lexeme::Comment => return (None, None),
+        Lexeme::Space => return (None, None),
+        Lexeme::Comment => return (None, disguise::in_comment(text, span)),
         Lexeme::ForeignComment => {
             return (
                 None,
@@ -205,12 +206,15 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
             return (None, error("semicolon", "there are no semicolons in Aura", "not needed", help));
         }
         Lexeme::Symbol(kind) => (kind, None),
+        Lexeme::Word | Lexeme::Effect | Lexeme::Backticked(true) if name_bytes(text) > MAX_NAME_BYTES => {
+            (Kind::Invalid, Some(limits::name_too_long(span)))
+        }
         Lexeme::Word if text.is_ascii() => (Kind::Name, None),
         Lexeme::Effect if text.is_ascii() => (Kind::Effect, None),
         Lexeme::Word | Lexeme::Effect | Lexeme::Unknown => unknown(text, span),
         Lexeme::Backticked(closed) => backticked(text, span, closed),
         Lexeme::Quantity(suffix) => quantity(text, span, suffix),
-        Lexeme::String(true) => (Kind::String, bad_escape(text, span)),
+        Lexeme::String(true) => (Kind::String, bad_escape(text, span).or_else(|| disguise::in_quotes(text, span))),
         Lexeme::String(false) => {
             let help = r#"end it with `"` on the same line; write a line break as `\n`"#;
             (Kind::Invalid, error("unterminated_string", "this string never ends", "no closing quote", help))
@@ -225,6 +229,10 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
         }
     };
     (Some(kind), error)
+}
+
+fn name_bytes(token: &str) -> usize {
+    token.strip_prefix('@').unwrap_or(token).trim_matches('`').len()
 }
 
 fn code_point(text: &str) -> String {
@@ -257,7 +265,7 @@ fn backticked(text: &str, span: Span, closed: bool) -> (Kind, Option<SyntaxError
     } else if text.contains(char::is_control) {
         ("a name cannot hold a control character", "in this name")
     } else {
-        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, None);
+        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, disguise::in_quotes(text, span));
     };
     (Kind::Invalid, Some(SyntaxError::new("invalid_name", message, span, label)))
 }

@@ -12,6 +12,7 @@
 
 pub mod ast;
 mod boundary;
+mod disguise;
 mod error;
 mod explain;
 mod format;
@@ -32,9 +33,9 @@ lalrpop_util::lalrpop_mod!(
     grammar
 );
 
-pub use error::SyntaxError;
+pub use error::{SyntaxError, excerpt};
 pub use format::{FormatError, format};
-pub use limits::{MAX_DEPTH, MAX_ERRORS, MAX_FILE_BYTES};
+pub use limits::{MAX_DEPTH, MAX_ERRORS, MAX_FILE_BYTES, MAX_NAME_BYTES};
 pub use span::Span;
 
 /// A syntax tree, and what was wrong with its text.

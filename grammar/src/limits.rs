@@ -10,6 +10,9 @@ pub const MAX_FILE_BYTES: usize = 4 << 20;
 /// Each operator, field, call and `for` is a level, but a whole chain of `and` or of `or` is only one.
 pub const MAX_DEPTH: usize = 200;
 
+/// The length of the longest name, in bytes.
+pub const MAX_NAME_BYTES: usize = 1 << 10;
+
 /// How many errors are reported for one file before the parser gives up.
 pub const MAX_ERRORS: usize = 100;
 
@@ -17,6 +20,10 @@ pub(crate) fn file_too_large(bytes: usize) -> SyntaxError {
     let message = format!("this file has {bytes} bytes, above the limit of {} MiB", MAX_FILE_BYTES >> 20);
     SyntaxError::new("file_too_large", message, Span::default(), "not parsed")
         .help("split it into several files and `import` them")
+}
+
+pub(crate) fn name_too_long(span: Span) -> SyntaxError {
+    SyntaxError::new("invalid_name", format!("a name can have {MAX_NAME_BYTES} bytes at most"), span, "too long")
 }
 
 pub(crate) fn brackets_too_deep(span: Span) -> SyntaxError {

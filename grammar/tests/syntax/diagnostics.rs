@@ -46,6 +46,6 @@ fn limits() {
 fn messages_do_not_pass_control_characters_on() {
     let messages = |source| parse(source).errors.into_iter().map(|error| error.message).collect::<Vec<_>>();
     assert_eq!(messages("\x1b"), [r"unexpected character `\u{1b}` (U+001B)"]);
-    assert_eq!(messages("\"\x1b[2J\u{202e}\""), [r#"expected a declaration, found `"\u{1b}[2J\u{202e}"`"#]);
+    assert_eq!(messages("const a = \"\u{202e}\""), [r"unexpected character `\u{202e}` (U+202E)"]);
     assert_eq!(messages("label `a\x07`"), ["a name cannot hold a control character"]);
 }

@@ -59,9 +59,7 @@ fn wide_is_not_deep() {
 
 #[test]
 fn one_token_may_be_long() {
-    for (start, repeated, end) in
-        [("\"", "a\\n", "\""), ("", "1_", ""), ("", "a", ""), ("1 //", "/", ""), ("1", " \n", "")]
-    {
+    for (start, repeated, end) in [("\"", "a\\n", "\""), ("", "1_", ""), ("1 //", "/", ""), ("1", " \n", "")] {
         assert_eq!(codes(&format!("const x = {start}{}{end}", repeated.repeat(200_000))), [""; 0], "{repeated}");
     }
 }

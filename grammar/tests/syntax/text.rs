@@ -41,3 +41,44 @@ fn half_a_surrogate_pair_is_refused() {
         assert_eq!(codes(&format!("const x = {literal}")), ["invalid_escape"]);
     }
 }
+
+#[test]
+fn text_that_would_read_otherwise_than_it_acts_is_refused() {
+    for (source, culprit) in [
+        ("node a() { // Checked below.\u{2028} require never: false\n}", "\u{2028}"),
+        ("node a() { // Checked below.\u{85} require never: false\n}", "\u{85}"),
+        ("/// \u{202e}label a\nlabel b", "\u{202e}"),
+        ("// \x1b[2K", "\x1b"),
+        ("const x = \"é\u{2066}\"", "\u{2066}"),
+        ("const x = \"rm\u{a0}-rf\"", "\u{a0}"),
+        ("const x = r\"\u{200b}admin\"", "\u{200b}"),
+        ("const x = \"admin\u{e0041}\"", "\u{e0041}"),
+        ("const x = \"evil.ex\u{430}mple\"", "\u{430}"),
+        ("node `p\u{430}y`()", "\u{430}"),
+        ("node `pay\u{200d}`()", "\u{200d}"),
+    ] {
+        let errors = aura_grammar::parse(source).errors;
+        let found: Vec<_> = errors.iter().map(|error| (error.code, &source[error.span.range()])).collect();
+        assert_eq!(found, [("unexpected_character", culprit)], "{source:?}");
+    }
+}
+
+#[test]
+fn other_scripts_emoji_and_escapes_are_text() {
+    for literal in [
+        "\"Сумма\\nсо скидкой, 5 μs\tשלום\u{200f}\"",
+        "\"می\u{200c}خواهم 👩\u{200d}💻 ❤\u{fe0f} 確認\u{3000}\"",
+        "r\"[a-zA-Zа-яА-Я]+\"",
+        r#""rm\u00a0-rf \u202e p\u0430y""#,
+        "`оплата`",
+    ] {
+        assert_eq!(aura_grammar::parse(&format!("const x = {literal} // a\u{a0}b {literal}")).errors, []);
+    }
+}
+
+#[test]
+fn a_name_has_a_limit() {
+    let name = "n".repeat(aura_grammar::MAX_NAME_BYTES);
+    assert_eq!(aura_grammar::parse(&format!("@{name} node `{name}`({name}: int)")).errors, []);
+    assert_eq!(codes(&format!("label {name}n")), ["invalid_name"]);
+}
