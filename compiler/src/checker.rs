@@ -3,11 +3,10 @@
 //! After an error, checking goes on with a placeholder of the type `Never`, which fits everywhere, so that one run finds
 //! many errors and none follows from another.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use aura_contract::pattern::PatternError;
+use aura_contract::Text;
 use aura_contract::selector::NodeId;
-use aura_contract::{Pattern, Text};
 use aura_grammar::ast::{self, DeclarationKind};
 use aura_ir::expr::Variable;
 use aura_ir::{Diagnostic, Policy, Span};
@@ -18,12 +17,12 @@ use crate::definitions::Definitions;
 use crate::evidence::Evidence;
 use crate::expr::Scope;
 use crate::insight::Notes;
-use crate::limits::MAX_POLICY_SIZE;
 use crate::load::Loaded;
 use crate::names::Names;
 use crate::nodes::Nodes;
-use crate::report::{Report, error, locate, past_limit};
+use crate::report::{Report, error, locate};
 use crate::selector::Selectors;
+use crate::tools::Importer;
 use crate::types::Aliases;
 use crate::workflow::State;
 
@@ -41,7 +40,8 @@ pub(crate) struct Checker<'a> {
     pub nodes: Nodes<'a>,
     pub selectors: Selectors,
     pub definitions: Definitions<'a>,
-    pub patterns: HashMap<Text, Result<Pattern, PatternError>>,
+    /// Reads the schemas, and keeps their patterns and those of the rules.
+    pub importer: Importer,
     pub scope: Scope<'a>,
     /// How many variables have been made.
     pub variables: u32,
@@ -51,7 +51,8 @@ pub(crate) struct Checker<'a> {
     pub one_of_several: Option<NodeId>,
     /// Where an editor wants to be told of types.
     pub notes: Option<&'a mut Notes>,
-    size: usize,
+    /// How many parts the policy has so far.
+    pub size: usize,
 }
 
 /// Checks and lowers the loaded files. There is a policy exactly when there are no diagnostics.
@@ -72,7 +73,7 @@ pub(crate) fn check<'a>(
         nodes: Nodes::default(),
         selectors: Selectors::default(),
         definitions: Definitions::default(),
-        patterns: HashMap::new(),
+        importer: Importer::default(),
         scope: Scope::default(),
         variables: 0,
         bare_sources: HashSet::new(),
@@ -114,12 +115,10 @@ pub(crate) fn check<'a>(
 }
 
 impl<'a> Checker<'a> {
-    /// Every declaration, with its file.
+    /// Every declaration, with its file. There are none for a pass that would begin past the limit of size.
     pub fn declarations(&self) -> impl Iterator<Item = (u32, &'a ast::Declaration)> + use<'a> {
-        self.loaded
-            .trees
-            .iter()
-            .flat_map(|(file, tree)| tree.declarations.iter().map(|declaration| (*file, declaration)))
+        let trees = if self.is_oversized() { &[][..] } else { &self.loaded.trees };
+        trees.iter().flat_map(|(file, tree)| tree.declarations.iter().map(|declaration| (*file, declaration)))
     }
 
     /// The pack that the file that is being checked belongs to.
@@ -135,6 +134,9 @@ impl<'a> Checker<'a> {
     /// Reports an error, with the calls and the node that led to it.
     pub fn fail(&mut self, mut diagnostic: Diagnostic) {
         self.scope.broken = true;
+        if self.is_oversized() {
+            return;
+        }
         if let Some(&call) = self.scope.calls.first().filter(|&&call| call != diagnostic.primary.span) {
             diagnostic = diagnostic.with_label(call, "in this call");
         }
@@ -153,18 +155,6 @@ impl<'a> Checker<'a> {
         if !self.loaded.incomplete {
             self.fail(diagnostic);
         }
-    }
-
-    /// Counts parts towards the size of the whole policy, and says whether it is still within its limit.
-    pub fn grow(&mut self, parts: usize, span: Span) -> bool {
-        let was_within = self.size <= MAX_POLICY_SIZE;
-        self.size = self.size.saturating_add(parts);
-        let is_within = self.size <= MAX_POLICY_SIZE;
-        if was_within && !is_within {
-            let message = format!("the policy has more than {MAX_POLICY_SIZE} parts when it is written out");
-            self.fail(past_limit(message, span, "every use of a `let`, `fn`, `type` or `each` counts in full"));
-        }
-        is_within
     }
 
     fn policy_name(&mut self) -> (Text, Span) {

@@ -15,6 +15,7 @@ use indexmap::IndexMap;
 use crate::Code;
 use crate::checker::Checker;
 use crate::expr::{Let, Part, Place, Scope};
+use crate::limits::BYTES_PER_PART;
 use crate::names::Kind;
 use crate::order::{Definition, Use, by_dependency, free_names};
 use crate::report::{duplicate, error, quote};
@@ -65,6 +66,7 @@ impl<'a> Checker<'a> {
         several: bool,
         mut check: impl FnMut(&mut Self, Option<(NodeId, &Which)>),
     ) {
+        let members = if self.is_oversized() { &[] } else { members };
         let known = members.iter().map(|(id, which)| Some((*id, which)));
         for member in known.chain(members.is_empty().then_some(None)) {
             self.scope = Scope::default();
@@ -76,11 +78,15 @@ impl<'a> Checker<'a> {
     }
 
     fn block(&mut self, clauses: &'a [ast::Clause], members: &[(NodeId, Which)], several: bool) {
+        let Some((first, last)) = clauses.first().zip(clauses.last()) else { return };
+        let span = self.at(first.span);
+        // Each node's rules keep their own text.
+        let size = clauses.len() + first.span.to(last.span).range().len() / BYTES_PER_PART;
         self.check_rule_names(clauses);
         let lets = self.ordered_lets(clauses);
         let garbled = clauses.iter().any(|clause| clause.kind == Form::Error);
         self.for_each_node(members, several, |this, member| {
-            if clauses.first().is_none_or(|first| !this.grow(clauses.len(), this.at(first.span))) {
+            if !this.grow(size, span) {
                 return;
             }
             this.scope.garbled = garbled;

@@ -87,6 +87,7 @@ impl Checker<'_> {
     fn declare_calibration(&mut self, name: &ast::Name, path: &ast::Str) {
         let (span, at) = (self.at(name.span), self.at(path.span));
         let bound = self.loaded.data(at).and_then(|(_, text)| {
+            self.grow_by_bytes(text.len(), at).then_some(())?;
             let invalid = |cause| {
                 error(
                     Code::InvalidCalibration,

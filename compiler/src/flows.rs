@@ -11,6 +11,7 @@ use aura_ir::{Span, Type};
 use crate::Code;
 use crate::checker::Checker;
 use crate::expr::{Part, Place};
+use crate::limits::BYTES_PER_PART;
 use crate::report::{duplicate, error, quote};
 
 impl<'a> Checker<'a> {
@@ -46,8 +47,12 @@ impl<'a> Checker<'a> {
             });
         }
 
-        let weight = |(to, _): &(NodeId, _)| 1 + guards.get(to).map_or(0, |(guard, _)| guard.size as usize);
-        if !self.grow(sources.len().saturating_mul(targets.iter().map(weight).sum()), span) {
+        // Each pair gets the guard's code and its text.
+        let size = 1 + written.guard.as_ref().map_or(0, |guard| guard.span.range().len()) / BYTES_PER_PART;
+        let mut each_guard = targets.iter().filter_map(|(to, _)| guards.get(to));
+        if !self.grow(sources.len() * targets.len() * size, span)
+            || !each_guard.all(|(guard, _)| self.grow_by_code(guard, sources.len().max(1), false, span))
+        {
             return Vec::new();
         }
         let on_failure = written.on_failure.is_some();

@@ -9,6 +9,7 @@ use crate::expr::Term;
 use crate::load::{self, Files};
 use crate::report::Report;
 use crate::types::{parsed_fields, required, type_of};
+pub use crate::types::{spell, spell_fields};
 use crate::{Compilation, packs};
 
 /// A compilation, with the trees and types behind it.

@@ -19,5 +19,17 @@ pub const MAX_TYPE_DEPTH: usize = 20;
 /// Bytes of one constant's value.
 pub const MAX_CONSTANT_BYTES: usize = 16 << 20;
 
+/// Imported tools, under all their prefixes.
+pub const MAX_TOOLS: usize = 100_000;
+
+/// Conditions that one history query joins with `and`. Its code compares each key with each other.
+pub const MAX_QUERY_CONDITIONS: usize = 256;
+
+/// Bytes of the automata of all regular expressions in the tool lists, and likewise of all others.
+pub const MAX_AUTOMATA_BYTES: usize = 256 << 20;
+
+/// Bytes of text that count as one part of a type or a policy.
+pub const BYTES_PER_PART: usize = 64;
+
 /// Parts of a whole policy: of its expressions, types, selectors and edges, with every `each` expanded.
 pub const MAX_POLICY_SIZE: usize = 5_000_000;

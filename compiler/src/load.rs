@@ -5,14 +5,15 @@ use std::io;
 
 use aura_contract::Text;
 use aura_contract::manifest::{Signature, Sources};
-use aura_grammar::SyntaxError;
 use aura_grammar::ast::{self, DeclarationKind};
+use aura_grammar::{MAX_NAME_BYTES, SyntaxError};
 use aura_ir::{Diagnostic, SourceFiles, Span};
 use indexmap::IndexMap;
 
-use crate::limits::MAX_FILES;
+use crate::limits::{MAX_FILES, MAX_TOOLS};
 use crate::report::{Report, error, locate, past_limit, quote};
-use crate::{Code, packs, tools};
+use crate::tools::{ImportedTool, Importer, ToolsError};
+use crate::{Code, packs};
 
 /// Where a policy's files come from.
 pub trait Files {
@@ -83,9 +84,15 @@ struct Loader<'a> {
     report: &'a mut Report,
     loaded: Loaded,
     positions: HashMap<String, u32>,
-    /// Names alone cannot tell that `../app/x.aura` is `x.aura`, so a text counts once, whatever it is called.
+    /// Names alone cannot tell that `../app/x.aura` is `x.aura`, so a text counts once, whatever it is called,
+    /// as long as the schemas and calibrations that it names are the same too.
     texts: HashSet<blake3::Hash>,
-    tool_lists: HashSet<(u32, String)>,
+    importer: Importer,
+    /// What each tool list holds.
+    lists: HashMap<u32, Result<Vec<ImportedTool>, ToolsError>>,
+    /// Each list with each prefix that it is imported under.
+    prefixes: HashSet<(u32, String)>,
+    tool_count: usize,
     unparsed: Vec<u32>,
 }
 
@@ -97,7 +104,10 @@ pub(crate) fn load(root: &str, files: &dyn Files, report: &mut Report) -> Loaded
         loaded: Loaded::default(),
         positions: HashMap::new(),
         texts: HashSet::new(),
-        tool_lists: HashSet::new(),
+        importer: Importer::default(),
+        lists: HashMap::new(),
+        prefixes: HashSet::new(),
+        tool_count: 0,
         unparsed: Vec::new(),
     };
     let root = resolve("", root);
@@ -144,7 +154,10 @@ impl Loader<'_> {
             Err(cause) => {
                 let diagnostic =
                     error(Code::UnreadableFile, format!("cannot read {}: {cause}", quote(name)), span, "needed here");
-                let help = "an import is relative to the folder of the file that it stands in";
+                let help = match self.loaded.sources.text(span).contains('\\') {
+                    true => "write `/` between folders, on every system",
+                    false => "an import is relative to the folder of the file that it stands in",
+                };
                 self.fail(if self.positions.is_empty() { diagnostic } else { diagnostic.with_help(help) });
                 None
             }
@@ -154,7 +167,9 @@ impl Loader<'_> {
     fn parse(&mut self, file: u32) {
         let Some(source) = self.loaded.sources.get(file) else { return };
         let (name, parsed) = (source.name.clone(), aura_grammar::parse(&source.text));
-        let is_new = self.texts.insert(blake3::hash(source.text.as_bytes()));
+        let mut contents = blake3::Hasher::new();
+        contents.update(source.text.as_bytes());
+        let mut data_files = HashSet::new();
         for declaration in &parsed.file.declarations {
             match &declaration.kind {
                 DeclarationKind::Import { path, prefix } => self.import(file, &name, path, prefix.as_ref()),
@@ -163,12 +178,15 @@ impl Loader<'_> {
                     let data = self.read(&name, span);
                     self.loaded.imports.push((span, name));
                     self.loaded.data.extend(data.map(|data| (span, data)));
+                    if let Some((_, text)) = self.loaded.data(span).filter(|(data, _)| data_files.insert(*data)) {
+                        contents.update(text.as_bytes());
+                    }
                 }
                 DeclarationKind::Error => self.loaded.incomplete = true,
                 _ => {}
             }
         }
-        if is_new {
+        if self.texts.insert(contents.finalize()) {
             self.loaded.incomplete |= parsed.file.declarations.is_empty() && !parsed.errors.is_empty();
             parsed.errors.into_iter().for_each(|fault| self.report.add(syntax_error(file, fault)));
             self.loaded.trees.push((file, parsed.file));
@@ -193,7 +211,7 @@ impl Loader<'_> {
             self.fail(fault);
         } else if extension.as_deref() == Some("json") {
             let prefix = prefix.map_or("", |prefix| &prefix.value);
-            if let Some(list) = self.read(&name, span).filter(|&list| self.tool_lists.insert((list, prefix.into()))) {
+            if let Some(list) = self.read(&name, span).filter(|&list| self.prefixes.insert((list, prefix.into()))) {
                 self.import_tools(list, prefix, span);
             }
         } else if extension.as_deref() == Some("aura") {
@@ -226,11 +244,25 @@ impl Loader<'_> {
             error(Code::InvalidTools, message, character_at(list, text, offset), "here")
                 .with_label(import, "imported here")
         };
-        let imported = match tools::import(text) {
+        let imported = match self.lists.entry(list).or_insert_with(|| self.importer.list(text)) {
             Ok(imported) => imported,
-            Err(fault) => return self.fail(invalid(fault.message, fault.offset)),
+            Err(fault) => {
+                let fault = invalid(fault.message.clone(), fault.offset);
+                return self.fail(fault);
+            }
         };
-        for tool in imported {
+        if self.tool_count > MAX_TOOLS {
+            return;
+        }
+        self.tool_count += imported.len();
+        if self.tool_count > MAX_TOOLS {
+            let message = format!("a policy can import {MAX_TOOLS} tools at most");
+            return self.fail(past_limit(message, import, "a list counts again under each prefix"));
+        } else if prefix.len() > MAX_NAME_BYTES {
+            let message = format!("a prefix can have {MAX_NAME_BYTES} bytes at most");
+            return self.fail(past_limit(message, import, "shorten it"));
+        }
+        for tool in imported.iter().cloned() {
             let name = Text::from(format!("{prefix}{}", tool.name));
             let signature = tool.signature.map_err(|fault| Box::new(invalid(fault.message, fault.offset)));
             match self.loaded.tools.get(&name) {

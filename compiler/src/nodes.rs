@@ -16,7 +16,7 @@ use crate::checker::Checker;
 use crate::load::Tool;
 use crate::names::Kind;
 use crate::report::{duplicate, error, past_limit, plain, quote};
-use crate::types::{measure, record_shape, type_of, unknown_shape};
+use crate::types::{measure, record_shape, stored_size, type_of, unknown_shape};
 use crate::workflow::step_clauses;
 
 /// The nodes of a policy.
@@ -56,8 +56,8 @@ impl<'a> Nodes<'a> {
 struct Header<'a> {
     syntax: &'a ast::Node,
     effects: NameSet,
-    /// What replaces an imported result type.
-    result: Option<Shape>,
+    /// What replaces an imported result type, and its size.
+    result: Option<(Shape, usize)>,
 }
 
 impl<'a> Checker<'a> {
@@ -72,8 +72,8 @@ impl<'a> Checker<'a> {
             let effects = syntax.effects.iter().filter_map(|effect| self.position_of(Kind::Effect, effect));
             let effects = effects.map(NameSet::of).fold(NameSet::default(), NameSet::union);
             let result = match (&syntax.signature, &syntax.result) {
-                (_, Some(ty)) => Some(self.written_type(ty).open),
-                (ast::Signature::Error(_), None) => Some(unknown_shape()),
+                (_, Some(ty)) => Some(self.written_type(ty)).map(|written| (written.open, written.size)),
+                (ast::Signature::Error(_), None) => Some((unknown_shape(), 1)),
                 (_, None) => None,
             };
             let header = Header { syntax, effects, result };
@@ -134,9 +134,9 @@ impl<'a> Checker<'a> {
         header: Option<&Header<'a>>,
     ) -> NodeId {
         let id = NodeId(self.nodes.all.len() as u32);
-        let result = header.and_then(|header| header.result.clone()).unwrap_or(signature.result);
+        let (result, size) = header.and_then(|header| header.result.clone()).unwrap_or((signature.result, 1));
         let signature = Signature { result, ..signature };
-        let (args, result) = if self.grow(1, span) {
+        let (args, result) = if self.grow(size, span) {
             (type_of(&signature.args), type_of(&signature.result))
         } else {
             (Type::Never, Type::Never)
@@ -180,7 +180,9 @@ impl<'a> Checker<'a> {
 
     fn declare_named(&mut self, name: &Name, header: &Header<'a>) -> Option<NodeId> {
         let (text, span) = (name.text.as_str(), self.at(name.span));
-        if let Some(&first) = self.nodes.by_name.get(text) {
+        if self.is_oversized() {
+            return None;
+        } else if let Some(&first) = self.nodes.by_name.get(text) {
             let fault = duplicate("node", text, span, self.nodes.get(first).node.span);
             self.fail(fault.with_help(format!("to add clauses to a node, write `each {} {{ … }}`", plain(text))));
             return None;
@@ -244,9 +246,15 @@ impl<'a> Checker<'a> {
             );
             return Vec::new();
         }
+        if !self.grow_by_steps(self.loaded.tools.len(), span) {
+            return Vec::new();
+        }
         let mut made = Vec::new();
         let (mut matched, mut free) = (false, false);
         for (name, tool) in self.loaded.tools.iter().filter(|(name, _)| glob_matches(&glob.value, name)) {
+            if !self.grow(1, span) {
+                break;
+            }
             matched = true;
             match self.nodes.by_name.get(name).copied() {
                 Some(id) if id.index() < named_outright => continue,
@@ -280,6 +288,10 @@ impl<'a> Checker<'a> {
     }
 
     fn imported_signature(&mut self, tool: &Tool, taker: Span) -> Signature {
+        let size = |signature: &Signature| stored_size(&signature.args) + stored_size(&signature.result);
+        if self.is_oversized() || !self.grow(tool.signature.as_ref().map_or(0, size), taker) {
+            return unknown_signature();
+        }
         tool.signature.clone().unwrap_or_else(|fault| {
             let help = "correct the schema, or remove the tool from the list and write its parameters in its `node`";
             self.fail(fault.with_label(taker, "this takes the tool").with_help(help));
@@ -293,9 +305,11 @@ impl<'a> Checker<'a> {
         let Declared { node, syntax, .. } = self.nodes.get(other);
         let (span, declared) =
             (node.span, syntax.and_then(|syntax| syntax.result.as_ref()).map(|_| node.signature.result.clone()));
+        let declared_size = declared.as_ref().map_or(0, stored_size);
         for (name, tool) in self.loaded.tools.iter().filter(|(name, _)| !folded.contains(&name.to_lowercase())) {
             let Signature { args, result, schemas } = self.imported_signature(tool, span);
             let result = declared.clone().unwrap_or_else(|| read_as_json(result));
+            self.grow(declared_size, span);
             self.nodes.other_tools.insert(name.clone(), Signature { args: read_as_json(args), result, schemas });
         }
     }

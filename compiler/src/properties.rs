@@ -106,7 +106,11 @@ impl<'a> Checker<'a> {
                 });
                 Claim::At(vec![(NodeId::END, Which::All, condition)])
             }
-            ast::Claim::Reachable(selector) => Claim::Reachable(self.selector(selector)?.members.clone()),
+            ast::Claim::Reachable(selector) => {
+                let selector = self.selector(selector)?;
+                self.grow(selector.members.len(), self.at(span));
+                Claim::Reachable(selector.members.clone())
+            }
             ast::Claim::Terminates => Claim::Terminates,
             ast::Claim::Ctl { .. } | ast::Claim::Error => return None,
         })

@@ -95,18 +95,7 @@ pub(crate) fn past_limit(message: String, span: Span, help: &str) -> Diagnostic 
 
 /// The user's text, shortened, and with whatever a terminal would not show as text escaped.
 pub(crate) fn plain(text: &str) -> String {
-    let mut shown = String::new();
-    let mut characters = text.chars();
-    for character in characters.by_ref().take(QUOTED_LENGTH) {
-        match character {
-            '"' | '\'' | '\\' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    if characters.next().is_some() {
-        shown.push('…');
-    }
-    shown
+    aura_grammar::excerpt(text, QUOTED_LENGTH)
 }
 
 /// The user's text in backticks.

@@ -14,7 +14,7 @@ use crate::Code;
 use crate::checker::Checker;
 use crate::names::Kind;
 use crate::report::{error, plain, quote};
-use crate::types::join_or_json;
+use crate::types::{join_or_json, measure};
 
 /// What is known of the selectors so far.
 #[derive(Default)]
@@ -53,6 +53,7 @@ impl Checker<'_> {
             if effects != NameSet::default()
                 && named_effect(selector).is_none()
                 && let Some(selector) = self.selector(selector)
+                && self.grow(selector.members.len(), self.at(declaration.span))
             {
                 given.push((effects, selector.members.iter().map(|(id, _)| *id).collect()));
             }
@@ -76,7 +77,9 @@ impl Checker<'_> {
     /// The calls that a selector takes. `None` after an error.
     pub fn selector(&mut self, selector: &ast::Selector) -> Option<Arc<Selector>> {
         let span = self.at(selector.span);
-        if let Some(known) = self.selectors.by_place.get(&span) {
+        if self.is_oversized() {
+            return None;
+        } else if let Some(known) = self.selectors.by_place.get(&span) {
             return known.clone();
         }
         let items: Vec<_> = selector.items.iter().map(|item| self.alternative(item)).collect();
@@ -133,6 +136,9 @@ impl Checker<'_> {
         }
         let mut members = BTreeMap::new();
         for item in &items {
+            if !self.grow_by_steps(if matches!(item, Item::Node(_)) { 0 } else { self.nodes.all.len() }, span) {
+                return None;
+            }
             let taken = self.members(item);
             if !self.grow(taken.len(), span) {
                 return None;
@@ -189,7 +195,10 @@ impl Checker<'_> {
             fields.push(("result".into(), joined(nodes.iter().map(|declared| &declared.result).collect())));
         }
         let width = |ty: &Type| if let Type::Record(fields) = ty { fields.len() } else { 1 };
-        self.grow(nodes.iter().map(|declared| width(&declared.args) + width(&declared.result)).sum(), span);
+        let types = || nodes.iter().flat_map(|declared| [&declared.args, &declared.result]);
+        let (widths, sizes) = (types().map(width).sum(), types().map(|ty| measure(ty).0).sum());
+        self.grow(widths, span);
+        self.grow_by_steps(sizes, span);
         self.selectors.entries.entry(key).or_insert(Type::Record(fields.into())).clone()
     }
 }

@@ -116,6 +116,9 @@ impl<'a> Checker<'a> {
         let on_failure = line.on_failure.is_some();
         for (from, &(to, fans_out)) in sources.iter().flat_map(|from| targets.iter().map(move |to| (from.clone(), to)))
         {
+            if self.is_oversized() {
+                return;
+            }
             let branch = shared.unwrap_or_else(|| graph.new_branch());
             let edge = Edge { from, to, branch, on_failure, fans_out, at_most, guard: None, span };
             let guard = guard.as_ref().map(|(guard, span)| self.enforced_guard(guard, *span, &edge, steps));

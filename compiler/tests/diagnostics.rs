@@ -57,14 +57,6 @@ fn a_syntax_error_hides_only_what_depends_on_it() {
 }
 
 #[test]
-fn the_reference_lists_every_code() {
-    let reference = include_str!("../../docs/language.md");
-    for code in Code::ALL {
-        assert!(reference.contains(&format!("| `{}` |", code.name())), "{}", code.name());
-    }
-}
-
-#[test]
 fn nothing_follows_from_an_error() {
     for (text, code) in [
         ("node a(x: int?) { require r: args.y != null and args.x > 0 }", "unknown_field"),

@@ -78,3 +78,32 @@ fn a_schema_that_cannot_be_enforced_matters_only_if_a_node_takes_it() {
         assert_eq!(compiled.diagnostics.iter().filter(|fault| fault.code == "invalid_tools").count(), errors, "{node}");
     }
 }
+
+#[test]
+fn one_text_with_two_schemas_is_two_files() {
+    let part = r#"import "s.json" as Form"#;
+    for (other, codes) in [("{}", &[][..]), (r#"{ "type": "string" }"#, &["duplicate_name"])] {
+        let root = ("p.aura", r#"policy p  import "a/x.aura"  import "b/x.aura""#);
+        let compiled =
+            compile_files(&[root, ("a/x.aura", part), ("b/x.aura", part), ("a/s.json", "{}"), ("b/s.json", other)]);
+        assert_eq!(compiled.diagnostics.iter().map(|fault| fault.code).collect::<Vec<_>>(), codes);
+    }
+}
+
+#[test]
+fn a_path_with_backslashes_is_told_what_to_write() {
+    for path in [r#""lib\tools.json""#, r#""lib\\tools.json""#, r#"r"lib\tools.json""#] {
+        let compiled = compile_files(&[("p.aura", &format!("policy p  import {path}")), ("lib/tools.json", TOOLS)]);
+        assert_eq!(compiled.diagnostics[0].help.as_deref(), Some("write `/` between folders, on every system"));
+    }
+}
+
+#[test]
+fn a_list_counts_under_each_prefix() {
+    let tools: Vec<_> = (0..1_000).map(|n| format!(r#"{{ "name": "t{n}" }}"#)).collect();
+    let imports: String = (0..5_000).map(|n| format!("import \"t.json\" prefix \"p{n}_\"\n")).collect();
+    let compiled =
+        compile_files(&[("p.aura", &format!("policy p {imports}")), ("t.json", &format!("[{}]", tools.join(",")))]);
+    let messages: Vec<_> = compiled.diagnostics.iter().map(|fault| &fault.message).collect();
+    assert_eq!(messages, ["a policy can import 100000 tools at most"]);
+}

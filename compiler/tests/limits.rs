@@ -136,3 +136,47 @@ fn names_and_parameters_are_bounded() {
     assert_one_limit_error(&lines(70, |n, _| format!("label l{n}")));
     assert_one_limit_error(&format!("node a({})", lines(1_025, |n, _| format!("p{n}: int,"))));
 }
+
+#[test]
+fn text_counts_wherever_it_is_repeated() {
+    let (long, nodes) = ("a".repeat(1_000_000), lines(400, |n, _| format!("node n{n}(x: int)")));
+    assert_one_limit_error(&format!("{nodes} each * {{ require r: args.x > 0 else \"{long}\" }}"));
+    assert_one_limit_error(&format!("{nodes} each * {{ require r: args.x > // {long}\n 0 }}"));
+    assert_one_limit_error(&format!("const A = \"{long}\" {nodes} each * {{ require r: A == \"\" }}"));
+    assert_one_limit_error(&format!("const A = [\"{long}\"] {nodes} each * {{ once per A }}"));
+    assert_one_limit_error(&format!("type A = \"{long}\"  type B = {{ a: A, b: A }}"));
+    policy(&format!("const A = [\"{long}\"] {nodes} each * {{ require r: \"\" in A }}"));
+}
+
+#[test]
+fn selectors_count_wherever_they_are_repeated() {
+    let nodes = lines(2_500, |n, _| format!("node n{n}()"));
+    assert_one_limit_error(&(lines(2_500, |n, _| format!("prove p{n}: reachable *")) + &nodes));
+    assert_one_limit_error(&("each * { is @billable if true }".repeat(2_500) + &nodes));
+}
+
+#[test]
+fn history_queries_that_double_their_code_are_refused() {
+    for form in ["(@ in [c.args.b for c in started a])", "distinct(c.args.b for c in started a if c.args.b == @)[0]"] {
+        let nested = |depth| (0..depth).fold("args.b".to_owned(), |inner, _| form.replace('@', &inner));
+        policy(&format!("node a(b: bool) {{ require r: {} }}", nested(8)));
+        assert_one_limit_error(&format!("node a(b: bool) {{ require r: {} }}", nested(30)));
+    }
+}
+
+#[test]
+fn the_conditions_of_a_query_are_bounded() {
+    for query in ["count(c for c in started a if @ true) > 0", "any(@ true for c in started a)"] {
+        let rule = |count| query.replace('@', &lines(count, |n, _| format!("c.args.x == args.x + {n} and")));
+        policy(&format!("node a(x: int) {{ require r: {} }}", rule(255)));
+        assert_one_limit_error(&format!("node a(x: int) {{ require r: {} }}", rule(256)));
+    }
+}
+
+#[test]
+fn a_column_is_found_on_a_long_line() {
+    let text = format!("policy p\n// é\nconst A = [{}nope]", "\"é😀\", ".repeat(500));
+    let compiled = aura_compiler::compile_text(&text);
+    let position = compiled.sources.position(compiled.diagnostics[0].primary.span);
+    assert_eq!((position.line, position.column), (3, 12 + 6 * 500));
+}

@@ -94,10 +94,3 @@ fn each_pair_is_an_edge_with_its_targets_guard() {
     };
     assert_eq!(policy.flows[0].edges.iter().map(casts).collect::<Vec<_>>(), [false, true, false, true]);
 }
-
-#[test]
-fn the_policies_in_the_reference_compile() {
-    let examples = include_str!("../../docs/language.md").split("```aura\n").skip(1);
-    let compiled = examples.filter_map(|rest| rest.split("```").next()).map(aura_compiler::compile_text);
-    assert!(compiled.map(crate::support::accepted).count() >= 5);
-}

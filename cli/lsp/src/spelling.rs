@@ -1,52 +1,11 @@
-//! Types, names and other people's words, as they are shown.
+//! Names and other people's words, as they are shown.
 
-use aura_contract::json::quote;
 use aura_contract::printing::shortened;
 use aura_grammar::statement::is_identifier;
-use aura_ir::Type;
 use lsp_types::{MarkupContent, MarkupKind};
 
-/// How many fields of a record, or members of an enum, are shown.
-const SHOWN: usize = 24;
-/// How many characters of a description are.
+/// How many characters of a description are shown.
 const DESCRIPTION_LENGTH: usize = 2000;
-
-/// A type as it would be written, with records spelt out `depth` deep.
-pub fn spell(ty: &Type, depth: usize) -> String {
-    match ty {
-        Type::Never => "…".into(),
-        Type::Bool => "bool".into(),
-        Type::Int => "int".into(),
-        Type::Number => "number".into(),
-        Type::String => "string".into(),
-        Type::Time => "time".into(),
-        Type::Duration => "duration".into(),
-        Type::Json => "json".into(),
-        Type::Parsed(parsed) => parsed.name().into(),
-        Type::Enum(members) => first_few(members.iter().map(|member| quote(member)), " | "),
-        Type::List(element) => format!("[{}]", spell(element, depth)),
-        Type::Map(value) => format!("map[{}]", spell(value, depth)),
-        Type::Record(fields) if fields.is_empty() => "{}".into(),
-        Type::Record(_) => format!("{{ {} }}", parameters(ty, depth)),
-        Type::Optional(inner) if **inner == Type::Never => "null".into(),
-        Type::Optional(inner) => format!("{}?", spell(inner, depth)),
-    }
-}
-
-/// The fields of a record, without brackets.
-pub fn parameters(record: &Type, depth: usize) -> String {
-    match (record, depth.checked_sub(1)) {
-        (Type::Record(fields), Some(depth)) => {
-            first_few(fields.iter().map(|(name, ty)| format!("{}: {}", field_name(name), spell(ty, depth))), ", ")
-        }
-        _ => "..".into(),
-    }
-}
-
-fn first_few(parts: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
-    let more = (parts.len() > SHOWN).then(|| "…".to_owned());
-    parts.take(SHOWN).chain(more).collect::<Vec<_>>().join(separator)
-}
 
 /// A name as it is written after a dot.
 pub fn field_name(name: &str) -> String {

@@ -15,6 +15,7 @@ pub struct LocalsInUse {
 
 #[derive(Default)]
 pub struct Code {
+    parameters: u32,
     bytes: Vec<u8>,
     open_blocks: u32,
     locals: Vec<ValType>,
@@ -25,6 +26,16 @@ pub struct Code {
 }
 
 impl Code {
+    /// A function whose first locals are its parameters.
+    pub fn with_parameters(parameters: u32) -> Self {
+        Self { parameters, ..Self::default() }
+    }
+
+    /// How long it is so far.
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn op(&mut self) -> InstructionSink<'_> {
         InstructionSink::new(&mut self.bytes)
     }
@@ -66,14 +77,14 @@ impl Code {
 
     /// Moves the `i32` on top of the stack into a free local.
     pub fn store_narrow(&mut self) -> u32 {
-        let local = take(&mut self.locals, &mut self.narrow, &mut self.in_use.narrow, ValType::I32);
+        let local = self.parameters + take(&mut self.locals, &mut self.narrow, &mut self.in_use.narrow, ValType::I32);
         self.op().local_set(local);
         local
     }
 
     /// Moves the `i64` on top of the stack into a free local.
     pub fn store_wide(&mut self) -> u32 {
-        let local = take(&mut self.locals, &mut self.wide, &mut self.in_use.wide, ValType::I64);
+        let local = self.parameters + take(&mut self.locals, &mut self.wide, &mut self.in_use.wide, ValType::I64);
         self.op().local_set(local);
         local
     }

@@ -14,6 +14,8 @@ mod manifest;
 mod module;
 mod plan;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use aura_contract::manifest::{Assurance, MANIFEST_SECTION, SOURCES_SECTION};
 use aura_ir::{Policy, SourceFiles};
@@ -21,13 +23,22 @@ use aura_ir::{Policy, SourceFiles};
 use crate::emit::Shared;
 use crate::module::Functions;
 
+/// The length past which a function hands the rest of its work to helpers. Shorter ones would mean more calls for each
+/// decision, and longer ones a slower start.
+const FUNCTION_BYTES: usize = 32 << 10;
+
 /// The contract of `policy`. The same policy and sources give the same bytes.
 pub fn emit(policy: &Policy, sources: &SourceFiles, assurance: Assurance) -> Vec<u8> {
-    let mut shared = Shared::new(policy, sources);
+    emit_in_pieces(policy, sources, assurance, FUNCTION_BYTES)
+}
+
+/// As [`emit`], with functions of about that length, so that a test can have a small policy cut up like a huge one.
+pub fn emit_in_pieces(policy: &Policy, sources: &SourceFiles, assurance: Assurance, function_bytes: usize) -> Vec<u8> {
+    let mut shared = Shared::new(policy, sources, function_bytes);
     let (nodes, rules) = policy.nodes().map(|(id, _)| emit::node(&mut shared, id)).unzip();
     let (monitors, recorders) = std::mem::take(&mut shared.plan).finish();
     let recorders = recorders.iter().map(|recorder| emit::recorder(&mut shared, recorder)).collect();
-    let functions = Functions { nodes, monitors: recorders };
+    let functions = Functions { nodes, monitors: recorders, helpers: shared.helpers };
 
     let stored_sources = to_json(&sources.to_sources());
     let source_digest = blake3::hash(&stored_sources).to_string();

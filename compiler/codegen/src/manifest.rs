@@ -1,6 +1,6 @@
 //! Describes a policy for the engine and for people.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use aura_contract::Text;
 use aura_contract::event::rule;
@@ -140,19 +140,15 @@ fn state_digest(policy: &Policy, node: &Node) -> String {
 }
 
 fn once_clauses(policy: &Policy, clauses: &[Clause]) -> Vec<manifest::Once> {
-    let mut found: Vec<manifest::Once> = Vec::new();
+    let (mut found, mut digests) = (Vec::new(), HashMap::new());
     for clause in clauses {
         let ClauseKind::Once { ref value, across_sessions, retryable } = clause.kind else { continue };
         let (value, which) = (policy.canonical(value, &[]), policy.canonical_which(&clause.applies));
-        let mut digest = format!("{value} {which} {across_sessions} {retryable}");
+        let text = format!("{value} {which} {across_sessions} {retryable}");
         // A clause that is written twice spends from two sets.
-        loop {
-            digest = blake3::hash(digest.as_bytes()).to_string();
-            if found.iter().all(|once| once.digest != digest) {
-                break;
-            }
-        }
-        found.push(manifest::Once { digest, across_sessions, retryable });
+        let digest = digests.entry(text).or_insert_with_key(String::clone);
+        *digest = blake3::hash(digest.as_bytes()).to_string();
+        found.push(manifest::Once { digest: digest.clone(), across_sessions, retryable });
     }
     found
 }

@@ -9,7 +9,7 @@ use wasm_encoder::{
     TypeSection, ValType,
 };
 
-type Signature = (&'static [Word], &'static [Word]);
+type Signature<'a> = (&'a [Word], &'a [Word]);
 
 /// The types that every module starts with, in the order of the constants below.
 const FIXED_TYPES: [Signature; 3] = [(&[], &[]), (&[Word::I32], &[]), (&[], &[Word::I64, Word::I64])];
@@ -32,9 +32,26 @@ pub struct Phases {
     pub error: Vec<u8>,
 }
 
+/// The functions that take what is too much for another. They come first in the table, and their types come straight
+/// after the fixed ones, so that both positions are known as soon as one is added.
+#[derive(Default)]
+pub struct Helpers {
+    signatures: IndexSet<(Vec<Word>, Vec<Word>)>,
+    bodies: IndexSet<(u32, Vec<u8>)>,
+}
+
+impl Helpers {
+    /// Adds a function of so many `i32`, and gives its entry in the table and its type.
+    pub fn add(&mut self, body: Vec<u8>, parameters: usize, results: Vec<Word>) -> (usize, u32) {
+        let signature = FIXED_TYPES.len() + self.signatures.insert_full((vec![Word::I32; parameters], results)).0;
+        (self.bodies.insert_full((signature as u32, body)).0, signature as u32)
+    }
+}
+
 pub struct Functions {
     pub nodes: Vec<Phases>,
     pub monitors: Vec<Vec<u8>>,
+    pub helpers: Helpers,
 }
 
 pub fn assemble(hosts: &IndexSet<Host>, functions: Functions, custom: [(&str, Vec<u8>); 2]) -> Vec<u8> {
@@ -44,20 +61,22 @@ pub fn assemble(hosts: &IndexSet<Host>, functions: Functions, custom: [(&str, Ve
         (abi::PASS_ERROR, functions.nodes.iter().map(|phases| &phases.error).collect()),
         (abi::RECORD, functions.monitors.iter().collect()),
     ];
-    let (types, imports) = declare_imports(hosts);
+    let (types, imports) = declare_imports(hosts, &functions.helpers);
     let (mut declared, mut code, mut exports) = (FunctionSection::new(), CodeSection::new(), ExportSection::new());
-    let first_body = (hosts.len() + exported.len()) as u32;
+    let first_helper = (hosts.len() + exported.len()) as u32;
+    let first_body = first_helper + functions.helpers.bodies.len() as u32;
     // Nodes that say the same thing share their code.
     let mut bodies = IndexSet::new();
-    let mut table = Vec::new();
+    let mut table: Vec<_> = (first_helper..first_body).collect();
     for (name, targets) in exported {
         exports.export(name, ExportKind::Func, hosts.len() as u32 + declared.len());
         declared.function(EXPORT_TYPE);
         code.function(&dispatcher(table.len() as i32));
         table.extend(targets.into_iter().map(|body| first_body + bodies.insert_full(body).0 as u32));
     }
-    for body in bodies {
-        declared.function(BODY_TYPE);
+    let helpers = functions.helpers.bodies.iter().map(|(signature, body)| (*signature, body));
+    for (signature, body) in helpers.chain(bodies.into_iter().map(|body| (BODY_TYPE, body))) {
+        declared.function(signature);
         code.raw(body);
     }
     exports.export(abi::MEMORY, ExportKind::Memory, 0);
@@ -82,8 +101,9 @@ pub fn assemble(hosts: &IndexSet<Host>, functions: Functions, custom: [(&str, Ve
     module.finish()
 }
 
-fn declare_imports(hosts: &IndexSet<Host>) -> (TypeSection, ImportSection) {
-    let mut signatures = IndexSet::from(FIXED_TYPES);
+fn declare_imports(hosts: &IndexSet<Host>, helpers: &Helpers) -> (TypeSection, ImportSection) {
+    let mut signatures: IndexSet<Signature> = IndexSet::from(FIXED_TYPES);
+    signatures.extend(helpers.signatures.iter().map(|(parameters, results)| (&parameters[..], &results[..])));
     let mut imports = ImportSection::new();
     for host in hosts {
         let (name, signature): (_, Signature) = match *host {

@@ -31,7 +31,7 @@ impl Plan {
         selectors: &mut Selectors,
         recorder: Recorder,
         paths: &[Vec<Text>],
-        query: Option<String>,
+        query: impl FnOnce() -> Option<String>,
     ) -> u32 {
         let index = &recorder.index;
         let source = index.history.source.map(|selector| selectors.position(policy, selector));
@@ -48,7 +48,7 @@ impl Plan {
             keep: Projection::NOTHING,
         };
         let (monitor, _) = entry.or_insert((monitor, recorder));
-        monitor.query = monitor.query.take().or(query);
+        monitor.query = monitor.query.take().or_else(query);
         paths.iter().for_each(|path| monitor.keep.include(path));
         position
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aura_contract::selector::{Selector, Which};
 
-use crate::expr::{Source, Step, Variable};
+use crate::expr::{Step, Variable};
 use crate::{Expr, ExprKind, Policy, Type};
 
 impl Policy {
@@ -45,11 +45,6 @@ impl Policy {
                 format!("{effects:?}{globs:?}")
             }
         }
-    }
-
-    /// Spells a source in the same way.
-    pub fn canonical_source(&self, source: &Source) -> String {
-        format!("{:?}", source.map(|selector: &Arc<Selector>| self.canonical_selector(selector)))
     }
 }
 

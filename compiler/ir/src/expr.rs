@@ -236,74 +236,48 @@ impl Expr {
     }
 }
 
+/// The children of a form, as shared or as unique references.
+macro_rules! children {
+    ($kind:expr, $iter:ident, $expressions:ident, $($mut:tt)?) => {
+        match $kind {
+            Self::Literal(_)
+            | Self::Fail
+            | Self::Args
+            | Self::Result
+            | Self::Context
+            | Self::Now
+            | Self::Cwd
+            | Self::Folder
+            | Self::Approved
+            | Self::Variable(_)
+            | Self::Tainted(_) => Vec::new(),
+            Self::Field(a, _)
+            | Self::IsNull(a)
+            | Self::Present(a)
+            | Self::Cast(a, _)
+            | Self::Matches(a, _)
+            | Self::Not(a)
+            | Self::Named(_, a)
+            | Self::From(a, _) => vec![a],
+            Self::OrElse(a, b) | Self::Try(a, b) => vec![a, b],
+            Self::If(a, b, c) => vec![a, b, c],
+            Self::Call(_, all) | Self::Probe(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => {
+                all.$iter().collect()
+            }
+            Self::Map(entries) => entries.$iter().map(|(_, value)| value).collect(),
+            Self::Comprehension(list) => list.steps.$iter().flat_map(Step::$expressions).chain([&$($mut)? list.head]).collect(),
+        }
+    };
+}
+
 impl ExprKind {
     /// The expressions directly inside it, in order.
     pub fn children(&self) -> Vec<&Expr> {
-        match self {
-            Self::Literal(_)
-            | Self::Fail
-            | Self::Args
-            | Self::Result
-            | Self::Context
-            | Self::Now
-            | Self::Cwd
-            | Self::Folder
-            | Self::Approved
-            | Self::Variable(_)
-            | Self::Tainted(_) => Vec::new(),
-            Self::Field(a, _)
-            | Self::IsNull(a)
-            | Self::Present(a)
-            | Self::Cast(a, _)
-            | Self::Matches(a, _)
-            | Self::Not(a)
-            | Self::Named(_, a)
-            | Self::From(a, _) => vec![a],
-            Self::OrElse(a, b) | Self::Try(a, b) => vec![a, b],
-            Self::If(a, b, c) => vec![a, b, c],
-            Self::Call(_, all) | Self::Probe(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => {
-                all.iter().collect()
-            }
-            Self::Map(entries) => entries.iter().map(|(_, value)| value).collect(),
-            Self::Comprehension(list) => list.steps.iter().flat_map(Step::expressions).chain([&list.head]).collect(),
-        }
+        children!(self, iter, expressions,)
     }
 
     fn children_mut(&mut self) -> Vec<&mut Expr> {
-        match self {
-            Self::Literal(_)
-            | Self::Fail
-            | Self::Args
-            | Self::Result
-            | Self::Context
-            | Self::Now
-            | Self::Cwd
-            | Self::Folder
-            | Self::Approved
-            | Self::Variable(_)
-            | Self::Tainted(_) => Vec::new(),
-            Self::Field(a, _)
-            | Self::IsNull(a)
-            | Self::Present(a)
-            | Self::Cast(a, _)
-            | Self::Matches(a, _)
-            | Self::Not(a)
-            | Self::Named(_, a)
-            | Self::From(a, _) => vec![a],
-            Self::OrElse(a, b) | Self::Try(a, b) => vec![a, b],
-            Self::If(a, b, c) => vec![a, b, c],
-            Self::Call(_, all) | Self::Probe(_, all) | Self::And(all) | Self::Or(all) | Self::List(all) => {
-                all.iter_mut().collect()
-            }
-            Self::Map(entries) => entries.iter_mut().map(|(_, value)| value).collect(),
-            Self::Comprehension(list) => {
-                let parts = list.steps.iter_mut().flat_map(|step| match step {
-                    Step::For(_, expr) | Step::If(expr) => std::slice::from_mut(expr),
-                    Step::History(history) => &mut history.filter,
-                });
-                parts.chain([&mut list.head]).collect()
-            }
-        }
+        children!(self, iter_mut, expressions_mut, mut)
     }
 }
 
@@ -313,6 +287,13 @@ impl Step {
         match self {
             Self::For(_, expr) | Self::If(expr) => std::slice::from_ref(expr),
             Self::History(history) => &history.filter,
+        }
+    }
+
+    fn expressions_mut(&mut self) -> &mut [Expr] {
+        match self {
+            Self::For(_, expr) | Self::If(expr) => std::slice::from_mut(expr),
+            Self::History(history) => &mut history.filter,
         }
     }
 

@@ -22,6 +22,22 @@ pub struct SourceFile {
     /// Its text, without a BOM and with `\n` for every line end, so that a checkout's line ends change no contract.
     pub text: String,
     line_starts: Vec<usize>,
+    /// How many characters start before each block of the text, so that a column is quick to find on a long line.
+    block_starts: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 512;
+
+impl SourceFile {
+    fn characters_before(&self, offset: usize) -> usize {
+        let block = offset / BLOCK_BYTES;
+        self.block_starts[block] + characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
+    }
+}
+
+/// How many characters start in these bytes.
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| !(0x80..0xc0).contains(*byte)).count()
 }
 
 /// The files of one policy. The root file is first.
@@ -35,7 +51,11 @@ impl SourceFiles {
     pub fn add(&mut self, name: &str, saved: &str) -> u32 {
         let text = saved.strip_prefix('\u{feff}').unwrap_or(saved).replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        self.files.push(SourceFile { name: name.into(), text, line_starts });
+        let mut block_starts = vec![0];
+        for (block, bytes) in text.as_bytes().chunks(BLOCK_BYTES).enumerate() {
+            block_starts.push(block_starts[block] + characters(bytes));
+        }
+        self.files.push(SourceFile { name: name.into(), text, line_starts, block_starts });
         self.files.len() as u32 - 1
     }
 
@@ -74,10 +94,10 @@ impl SourceFiles {
     /// Where a span starts.
     pub fn position(&self, span: Span) -> Position {
         let Some(file) = self.get(span.file) else { return Position { file: Text::default(), line: 1, column: 1 } };
-        let start = span.start as usize;
+        let start = file.text.len().min(span.start as usize);
         let line = file.line_starts.partition_point(|&line_start| line_start <= start);
-        let before = file.text.get(file.line_starts[line - 1]..start).unwrap_or_default();
-        Position { file: file.name.clone(), line: line as u32, column: before.chars().count() as u32 + 1 }
+        let before = file.characters_before(start) - file.characters_before(file.line_starts[line - 1]);
+        Position { file: file.name.clone(), line: line as u32, column: before as u32 + 1 }
     }
 
     /// The files, as a contract stores them.

@@ -49,15 +49,16 @@ pub struct Bindings {
     pub approved: bool,
 }
 
-/// The value of an expression that reads nothing. `None` if it does read something, fails or is too costly.
-pub fn constant(expr: &Expr) -> Option<Value> {
+/// The value of an expression that reads nothing, and the work that it took, in units of about a byte or a nanosecond.
+/// There is no value if it does read something, fails or is too costly.
+pub fn constant(expr: &Expr) -> (Option<Value>, u64) {
     if !is_closed(expr) {
-        return None;
+        return (None, 0);
     }
     let mut history = History::default();
     history.sessions.push(Session::default());
     let mut evaluator = Evaluator { budget: CONSTANT_BUDGET, ..Evaluator::new(&history, 0, Bindings::default()) };
-    evaluator.whole_value(expr).ok()
+    (evaluator.whole_value(expr).ok(), CONSTANT_BUDGET - evaluator.budget)
 }
 
 fn is_closed(expr: &Expr) -> bool {

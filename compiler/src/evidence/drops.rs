@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
     ) -> Vec<(ClauseKind, ast::Span)> {
         let span = condition.map_or(clause.span, |condition| condition.span);
         let condition = self.result_condition(Part::Precaution, condition, clause);
-        self.grow(paths.len().saturating_mul(condition.size as usize), self.at(span));
+        self.grow_by_code(&condition, paths.len(), false, self.at(span));
         let rewrites = paths.iter().filter_map(|path| self.dropped_path(path)).map(Rewrite::Drop);
         rewrites.map(|rewrite| (ClauseKind::Rewrite { rewrite, condition: condition.clone() }, span)).collect()
     }

@@ -1,7 +1,7 @@
 //! Calls, and the types of the built-in functions.
 
 use aura_contract::pattern::PatternError;
-use aura_contract::{Builtin, Decimal, Pattern, Value};
+use aura_contract::{Builtin, Decimal, Value};
 use aura_grammar::ast;
 use aura_ir::{ExprKind, Span, Type};
 
@@ -10,6 +10,7 @@ use crate::Code;
 use crate::checker::Checker;
 use crate::limits::{MAX_TYPE_DEPTH, MAX_TYPE_SIZE};
 use crate::names::Kind;
+use crate::patterns::Refusal;
 use crate::report::{error, past_limit, quote};
 use crate::types::{list_of, map_of, measure, optional, required};
 
@@ -238,22 +239,24 @@ impl<'a> Checker<'a> {
     }
 
     fn matches(&mut self, text: Term, regex: Term, span: Span) -> Term {
+        const SMALLER_COUNTS: &str = "use smaller counts in `{…}`, and bound the length with `len`";
         let (text, regex) = (self.expect(text, &Type::String), self.expect(regex, &Type::String));
         let Some(Value::String(source)) = self.constant(&regex, "a regular expression") else {
             // In a `fn`, the pattern may be a parameter, and is then checked at each call.
             return self.never([text, regex], Type::Bool, span);
         };
-        let compiled = self.patterns.entry(source).or_insert_with_key(|source| Pattern::whole(source));
-        let fault = match compiled.clone() {
+        let fault = match self.importer.patterns.whole(&source) {
             Ok(pattern) => return self.make(ExprKind::Matches(text.expr, pattern), Type::Bool, span),
-            Err(PatternError::Syntax { message, .. }) => {
+            Err(Refusal::Invalid(PatternError::Syntax { message, .. })) => {
                 error(Code::InvalidRegex, "this regular expression is malformed", regex.span, message).with_help(
                     "put `\\` before a sign that stands for itself; there are no look-arounds or back-references",
                 )
             }
-            Err(PatternError::TooLarge) => {
+            Err(Refusal::TooMany) if self.report.has(Code::LimitExceeded) => return self.placeholder(span),
+            Err(cause @ Refusal::TooMany) => past_limit(cause.to_string(), regex.span, SMALLER_COUNTS),
+            Err(Refusal::Invalid(PatternError::TooLarge)) => {
                 error(Code::InvalidRegex, "this regular expression is too large", regex.span, "past the limit")
-                    .with_help("use smaller counts in `{…}`, and bound the length with `len`")
+                    .with_help(SMALLER_COUNTS)
             }
         };
         self.failed(fault)

@@ -12,6 +12,7 @@ use super::convert::conversion_help;
 use super::{Operation, Term};
 use crate::Code;
 use crate::checker::Checker;
+use crate::limits::BYTES_PER_PART;
 use crate::names::Kind;
 use crate::report::error;
 use crate::types::{Incomparable, compared_as, describe, list_of, loosen, map_of, optional, required, shape_of};
@@ -102,7 +103,9 @@ impl<'a> Checker<'a> {
         let compared = compared_as(&needle.ty, element).and_then(|own| Ok((own, compared_as(element, &needle.ty)?)));
         let compared = compared.and_then(|(needle_as, element_as)| match &list.expr.kind {
             ExprKind::Literal(value)
-                if *element == Type::Json && shape_of(&list_of(element_as.clone())).cast(value).is_err() =>
+                if *element == Type::Json
+                    && self.grow_by_steps(value.weight() / BYTES_PER_PART, list.span)
+                    && shape_of(&list_of(element_as.clone())).cast(value).is_err() =>
             {
                 Err(Incomparable::Kinds)
             }

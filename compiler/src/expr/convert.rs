@@ -25,6 +25,7 @@ impl Checker<'_> {
         if expr.ty == Type::Never {
             return retyped(expr.kind.clone());
         }
+        self.grow_by_type(want, span);
         if fits(&term.ty, want) {
             return Some(Term { ty: want.clone(), ..term.clone() });
         }
@@ -44,7 +45,11 @@ impl Checker<'_> {
             (ExprKind::Literal(Value::Map(entries)), ..) if entries.is_empty() && takes_empty_map(want) => {
                 ExprKind::Literal(Value::record([]))
             }
-            (ExprKind::Literal(value), ..) if holds_members(value, want) => expr.kind.clone(),
+            (ExprKind::Literal(value), ..)
+                if self.grow_by_bytes(value.weight(), span) && holds_members(value, want) =>
+            {
+                expr.kind.clone()
+            }
             (ExprKind::List(elements), _, Type::List(want)) => {
                 ExprKind::List(elements.iter().map(|element| self.convert_part(element, want)).collect::<Option<_>>()?)
             }

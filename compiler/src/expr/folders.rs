@@ -17,6 +17,7 @@ use self::provenance::{Provenance, field};
 use super::{Place, Term};
 use crate::Code;
 use crate::checker::Checker;
+use crate::limits::MAX_EXPRESSION_SIZE;
 use crate::report::error;
 use crate::types::{list_of, optional};
 
@@ -74,8 +75,11 @@ impl Walk {
             ExprKind::Comprehension(list) => self.comprehension(expr, list),
             _ => self.compound(expr),
         };
-        // A resolved path is absolute, and no other of these types holds text.
-        let is_free = matches!(expr.ty, Type::Bool | Type::Time | Type::Parsed(Parsed::Path)) || expr.ty.is_numeric();
+        // A resolved path is absolute, and no other of these types holds text. Each level of lists can double the
+        // expression, and one that is past the limit will be refused, so nothing need walk its folders.
+        let is_free = matches!(expr.ty, Type::Bool | Type::Time | Type::Parsed(Parsed::Path))
+            || expr.ty.is_numeric()
+            || expr.size > MAX_EXPRESSION_SIZE;
         (expr, if is_free { Provenance::default() } else { provenance })
     }
 

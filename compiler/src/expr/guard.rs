@@ -24,7 +24,8 @@ impl Checker<'_> {
             this.check_limits(expr.size, expr.depth);
             Term { expr, ty: Type::Bool, span }
         });
-        self.grow(enforced.expr.size as usize, span);
+        self.grow_by_bytes((span.end - span.start) as usize, span);
+        self.grow_by_code(&enforced.expr, 1, false, span);
         Guard { on_state: on_state.clone(), enforced: enforced.expr, span }
     }
 

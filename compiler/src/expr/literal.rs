@@ -16,8 +16,8 @@ use crate::limits::{MAX_CONSTANT_BYTES, MAX_TYPE_DEPTH};
 use crate::report::{duplicate, error, past_limit};
 use crate::types::{join_or_json, list_of, map_of, optional};
 
-/// How many bytes of a constant count as one part of the policy.
-const BYTES_PER_PART: usize = 256;
+/// How much of the work of evaluating a constant counts as one part of the policy.
+const WORK_PER_PART: u64 = 256;
 
 impl<'a> Checker<'a> {
     pub(super) fn scalar(&mut self, kind: &ast::ExprKind, span: Span) -> Term {
@@ -81,6 +81,9 @@ impl<'a> Checker<'a> {
         if elements.iter().any(|element| element.ty == Type::Bool) {
             elements = elements.into_iter().map(|element| self.beside(element, &Type::Bool)).collect();
         }
+        if !elements.iter().all(|element| self.grow_by_type(&element.ty, span)) {
+            return (Vec::new(), Type::Never);
+        }
         let ty = join_or_json(&elements.iter().map(|element| &element.ty).collect::<Vec<_>>());
         (elements.into_iter().map(|element| element.expr).collect(), self.element_type(ty, span))
     }
@@ -117,7 +120,7 @@ impl<'a> Checker<'a> {
             self.fail(too_deep(span));
             return false;
         }
-        self.grow(bytes.min(MAX_CONSTANT_BYTES) / BYTES_PER_PART, span) && within
+        self.grow_by_bytes(bytes.min(MAX_CONSTANT_BYTES), span) && within
     }
 
     /// The value of something that must be known at compile time. `None` after an error, and where it depends on a
@@ -146,7 +149,8 @@ impl<'a> Checker<'a> {
             }
             return None;
         }
-        let value = aura_reference::constant(&term.expr);
+        let (value, work) = aura_reference::constant(&term.expr);
+        self.grow((work / WORK_PER_PART) as usize, term.span);
         if value.is_none() {
             self.fail(
                 error(

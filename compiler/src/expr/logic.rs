@@ -80,6 +80,9 @@ impl<'a> Checker<'a> {
         form: impl FnOnce(aura_ir::Expr, aura_ir::Expr) -> ExprKind,
     ) -> Term {
         let (a, b) = (self.beside(a.clone(), &b.ty), self.beside(b, &a.ty));
+        if !(self.grow_by_type(&a.ty, span) && self.grow_by_type(&b.ty, span)) {
+            return self.placeholder(span);
+        }
         match join(&[&a.ty, &b.ty]) {
             Some(ty) => self.make(form(a.expr, b.expr), ty, span),
             None => self.failed(

@@ -16,7 +16,7 @@ mod parsed;
 mod scope;
 mod source;
 
-use aura_contract::Builtin;
+use aura_contract::{Builtin, Value};
 use aura_grammar::ast::{self, BinaryOp};
 use aura_ir::{Expr, ExprKind, Span, Type};
 
@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
             let term = check(this);
             this.with_folders(term)
         });
-        self.grow(term.expr.size as usize, term.span);
+        self.grow_by_code(&term.expr, 1, place.is_digested(), term.span);
         self.check_placement(&term.expr, place);
         term.expr
     }
@@ -82,6 +82,9 @@ impl<'a> Checker<'a> {
         }
         let term = self.form(&expr.kind, span);
         self.scope.depth -= 1;
+        if let ExprKind::Literal(Value::String(text)) = &term.expr.kind {
+            self.grow_by_bytes(text.len(), span);
+        }
         let term = self.narrowed(term);
         self.note(term, span)
     }

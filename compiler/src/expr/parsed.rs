@@ -93,6 +93,7 @@ impl Checker<'_> {
 
     /// Refuses a value that keeps only part of what its text meant, so that two different texts could compare equal.
     pub fn comparable(&mut self, term: Term) -> Term {
+        self.grow_by_type(&term.ty, term.span);
         let is_summary = |parsed| !matches!(parsed, Parsed::Path | Parsed::Url | Parsed::Email);
         let Some(parsed) = parsed_in(&term.ty, is_summary) else { return term };
         let message = format!("values of the type `{}` cannot be compared", parsed.name());
@@ -102,6 +103,7 @@ impl Checker<'_> {
 
     /// Refuses a value whose parts would join an origin, or be looked for in one, each by itself.
     pub fn traceable(&mut self, term: Term) -> Term {
+        self.grow_by_type(&term.ty, term.span);
         let Some(parsed) = parsed_in(&term.ty, |parsed| parsed != Parsed::Path) else { return term };
         let message = format!("values of the type `{}` have no origin", parsed.name());
         let fault = error(Code::TypeMismatch, message, term.span, "this is made of parts");

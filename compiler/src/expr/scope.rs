@@ -35,6 +35,13 @@ pub(crate) enum Place {
     Always,
 }
 
+impl Place {
+    /// Whether stored state may depend on what stands here, so that the contract has a digest of it.
+    pub fn is_digested(self) -> bool {
+        matches!(self, Self::Call(part) | Self::Result(part) if !matches!(part, Part::Obligation | Part::Question))
+    }
+}
+
 /// The part that an expression plays in a decision.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {

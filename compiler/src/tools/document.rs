@@ -1,6 +1,7 @@
 //! A tool list as a tree that keeps every digit and knows where each value stands.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use aura_contract::json::{self, JsonError, excerpt};
 use aura_contract::{Decimal, Shape, Value};
@@ -110,10 +111,10 @@ impl<'a> Json<'a> {
     }
 
     /// The value that a reference such as `#/$defs/Person` or `#person` names in this schema.
-    pub(super) fn resolve(&self, reference: &str) -> Option<&Self> {
+    pub(super) fn resolve<'s>(&'s self, reference: &str, anchors: &HashMap<&str, &'s Self>) -> Option<&'s Self> {
         let fragment = percent_decoded(reference.strip_prefix('#')?)?;
         if !fragment.is_empty() && !fragment.starts_with('/') {
-            return self.anchored(&fragment);
+            return anchors.get(fragment.as_str()).copied();
         }
         fragment.split('/').skip(1).try_fold(self, |parent, token| match &parent.content {
             Content::Array(elements) => elements.get(token.parse::<usize>().ok()?),
@@ -121,12 +122,15 @@ impl<'a> Json<'a> {
         })
     }
 
-    fn anchored(&self, anchor: &str) -> Option<&Self> {
+    /// Adds the first value that has each `$anchor`.
+    pub(super) fn find_anchors<'s>(&'s self, anchors: &mut HashMap<&'s str, &'s Self>) {
+        if let Some(name) = self.get("$anchor").and_then(|name| name.string().ok()) {
+            anchors.entry(name).or_insert(self);
+        }
         match &self.content {
-            _ if self.get("$anchor").is_some_and(|name| name.string().is_ok_and(|name| name == anchor)) => Some(self),
-            Content::Object(members) => members.values().find_map(|member| member.anchored(anchor)),
-            Content::Array(elements) => elements.iter().find_map(|element| element.anchored(anchor)),
-            _ => None,
+            Content::Object(members) => members.values().for_each(|member| member.find_anchors(anchors)),
+            Content::Array(elements) => elements.iter().for_each(|element| element.find_anchors(anchors)),
+            _ => {}
         }
     }
 

@@ -2,7 +2,7 @@
 //! copied. The unit is a conjunction: all the schema objects that one value must satisfy, whether they come together
 //! through `allOf`, `$ref` or the keywords beside an `anyOf`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aura_contract::json::excerpt;
 use aura_contract::shape::Check;
@@ -11,11 +11,14 @@ use indexmap::IndexMap;
 
 use super::Imported;
 use super::document::Json;
+use crate::patterns::Patterns;
 
 pub(super) const TOO_COMPLEX: &str = "the schema has too many combinations or is nested too deeply to enforce";
 
 /// Unions and conjunctions multiply. The work allowed is this, and as much again for each byte of the schema.
-const SPARE_WORK: usize = 20_000;
+pub(super) const SPARE_WORK: usize = 20_000;
+/// How many bytes of a value or a list of names count as one unit of work, each time that they are read.
+pub(super) const BYTES_PER_UNIT: usize = 16;
 /// References and unions that apply to one value, inside one another.
 const MAX_INDIRECTION: usize = 64;
 
@@ -34,9 +37,16 @@ pub(super) enum Role {
 }
 
 /// The shapes of a schema. The first is the schema's own, and [`Check::Defined`] refers to the others.
-pub(super) fn build<'a>(schema: &'a Json<'a>, role: Role) -> Imported<Vec<Shape>> {
-    let work = SPARE_WORK + schema.text.len();
-    let mut graph = Graph { schema, shapes: vec![Shape::Json], known: BTreeMap::new(), pending: Vec::new(), work };
+pub(super) fn build<'a>(
+    schema: &'a Json<'a>,
+    role: Role,
+    patterns: &'a mut Patterns,
+    work: &'a mut usize,
+) -> Imported<Vec<Shape>> {
+    let mut anchors = HashMap::new();
+    schema.find_anchors(&mut anchors);
+    let (known, pending) = Default::default();
+    let mut graph = Graph { schema, anchors, shapes: vec![Shape::Json], known, pending, patterns, work };
     let mut root = graph.conjunction(&[schema], role)?;
     root.is_argument_list = role == Role::Arguments;
     graph.pending.push((0, root));
@@ -49,7 +59,7 @@ pub(super) fn build<'a>(schema: &'a Json<'a>, role: Role) -> Imported<Vec<Shape>
 /// Schema objects that all apply to one value.
 #[derive(Clone)]
 pub(super) struct Conjunction<'a> {
-    parts: Vec<&'a Json<'a>>,
+    pub(super) parts: Vec<&'a Json<'a>>,
     offsets: BTreeSet<usize>,
     /// The unions of which a branch is among the parts already.
     chosen: Vec<&'a Json<'a>>,
@@ -97,10 +107,13 @@ impl<'a> Conjunction<'a> {
 
 pub(super) struct Graph<'a> {
     schema: &'a Json<'a>,
+    anchors: HashMap<&'a str, &'a Json<'a>>,
     shapes: Vec<Shape>,
     known: BTreeMap<(Role, BTreeSet<usize>), usize>,
     pending: Vec<(usize, Conjunction<'a>)>,
-    work: usize,
+    pub(super) patterns: &'a mut Patterns,
+    /// What is left of the work that is allowed.
+    work: &'a mut usize,
 }
 
 impl<'a> Graph<'a> {
@@ -138,7 +151,7 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn spend(&mut self, work: usize) -> Imported<()> {
-        self.work = self.work.checked_sub(work).ok_or_else(|| self.schema.error(TOO_COMPLEX))?;
+        *self.work = self.work.checked_sub(work).ok_or_else(|| self.schema.error(TOO_COMPLEX))?;
         Ok(())
     }
 
@@ -162,6 +175,7 @@ impl<'a> Graph<'a> {
         conjunction.parts.push(schema);
         path.push(schema.offset);
         if let Some(reference) = schema.get("$ref") {
+            self.spend(reference.text.len() / (4 * BYTES_PER_UNIT))?;
             self.add(conjunction, self.target(reference)?, path)?;
         }
         for part in schema.get("allOf").map(Json::array).transpose()?.unwrap_or_default() {
@@ -173,7 +187,7 @@ impl<'a> Graph<'a> {
 
     fn target(&self, reference: &Json<'_>) -> Imported<&'a Json<'a>> {
         let text = reference.string()?;
-        self.schema.resolve(text).ok_or_else(|| {
+        self.schema.resolve(text, &self.anchors).ok_or_else(|| {
             let cause = if text.starts_with('#') { "names nothing in" } else { "is never fetched: copy it into" };
             reference.error(format!("`{}` {cause} the tool's schema", excerpt(text)))
         })

@@ -17,12 +17,20 @@ const MAX_TYPED_DEPTH: usize = 16;
 /// The size of a tree may be this, plus [`GROWTH`] times that of its graph.
 const SPARE_SIZE: usize = 10_000;
 const GROWTH: usize = 16;
+/// How much of a tree is written out for one unit of the importer's work.
+const UNITS_PER_WORK: usize = 2;
 
-/// The tree for the first of `shapes`, unless even the shallowest is too large or too deep.
-pub(super) fn link(shapes: &[Shape]) -> Option<Shape> {
-    let budget = SPARE_SIZE + GROWTH * shapes.iter().map(size).sum::<usize>();
+/// The tree for the first of `shapes`, unless even the shallowest is too large or too deep. Each try takes from `work`.
+pub(super) fn link(shapes: &[Shape], work: &mut usize) -> Option<Shape> {
+    let most = SPARE_SIZE + GROWTH * shapes.iter().map(size).sum::<usize>();
     let is_leaf: Vec<_> = shapes.iter().map(|shape| !has_references(shape)).collect();
-    let tree = |depth| Linker { shapes, is_leaf: &is_leaf, depth, budget, open: vec![0] }.typed(shapes.first()?);
+    let tree = |depth| {
+        let budget = most.min(work.saturating_mul(UNITS_PER_WORK));
+        let mut linker = Linker { shapes, is_leaf: &is_leaf, depth, budget, open: vec![0] };
+        let tree = linker.typed(shapes.first()?);
+        *work -= (budget - linker.budget) / UNITS_PER_WORK;
+        tree
+    };
     (1..=MAX_TYPED_DEPTH).rev().filter_map(tree).find(|tree| stored_depth(tree) <= MAX_TYPE_DEPTH)
 }
 

@@ -7,7 +7,7 @@ use aura_contract::value::REST;
 use aura_contract::{Shape, Text};
 
 use super::document::Json;
-use super::graph::{Conjunction, Graph, Role, checked, implies, never, optional};
+use super::graph::{BYTES_PER_UNIT, Conjunction, Graph, Role, checked, implies, never, optional};
 use super::{Imported, regex};
 
 /// Whether a field may be left out.
@@ -23,7 +23,7 @@ enum Need {
 impl<'a> Graph<'a> {
     pub(super) fn object(&mut self, conjunction: &Conjunction<'a>) -> Imported<Shape> {
         let role = conjunction.role;
-        let mut needs = needs(conjunction)?;
+        let mut needs = self.needs(conjunction)?;
         let has_properties = conjunction.has("properties");
         let conditional = self.conditional_fields(conjunction)?;
         let is_record = has_properties || !needs.is_empty() || !conditional.is_empty();
@@ -63,13 +63,24 @@ impl<'a> Graph<'a> {
         Ok(self.constrained(shape, conditions))
     }
 
+    /// As [`needs`], which a union repeats for each of its branches.
+    fn needs(&mut self, conjunction: &Conjunction<'a>) -> Imported<BTreeMap<&'a str, Need>> {
+        let required = conjunction.all("required").map(|names| names.text.len() * conjunction.parts.len());
+        self.spend(required.sum::<usize>() / (4 * BYTES_PER_UNIT))?;
+        let needs = needs(conjunction)?;
+        self.spend(needs.keys().map(|name| 1 + name.len()).sum::<usize>() / BYTES_PER_UNIT)?;
+        Ok(needs)
+    }
+
     fn field(&mut self, conjunction: &Conjunction<'a>, name: &str, need: Need) -> Imported<FieldShape> {
         let role = conjunction.role;
         let schema = |part| declaration(part, name).or_else(|| plain_others(part, role));
         let schemas: Vec<_> = conjunction.parts().filter_map(schema).collect();
         self.spend(conjunction.parts().count())?;
         let shape = self.refer(&schemas, role)?;
-        let default = self.conjunction(&schemas, role)?.all("default").next().map(Json::value).transpose()?;
+        let default = self.conjunction(&schemas, role)?.all("default").next();
+        self.spend(default.map_or(0, |default| default.text.len()) / BYTES_PER_UNIT)?;
+        let default = default.map(Json::value).transpose()?;
         let default =
             default.filter(|default| role == Role::Arguments && need != Need::NotNull && default.is_readable());
         let shape = match need {
@@ -88,7 +99,7 @@ impl<'a> Graph<'a> {
         while let Some(schema) = pending.pop() {
             let branch = self.conjunction(&[schema], conjunction.role)?;
             if seen.insert(schema.offset) {
-                names.extend(needs(&branch)?.into_keys());
+                names.extend(self.needs(&branch)?.into_keys());
                 pending.extend(branch.parts().flat_map(consequences).chain(branch.open_branches()));
             }
         }
@@ -107,7 +118,9 @@ impl<'a> Graph<'a> {
             return Ok(None);
         }
         let patterns = patterns.into_iter().flatten().map(|(source, member)| {
-            Ok((regex::pattern(source).map_err(|cause| member.error(cause))?, self.refer(&[member], role)?))
+            self.spend(source.len() / BYTES_PER_UNIT)?;
+            let pattern = regex::pattern(source, self.patterns).map_err(|cause| member.error(cause))?;
+            Ok((pattern, self.refer(&[member], role)?))
         });
         let patterns = patterns.collect::<Imported<_>>()?;
         let properties = schema.get("properties").map(Json::object).transpose()?;

@@ -2,9 +2,11 @@
 
 use aura_contract::Pattern;
 
+use crate::patterns::Patterns;
+
 /// Patterns that a string must match, or must not, in order to match `source`. The first is one that it must match.
 /// There are several where `source` opens with `^` and lookaheads, as the usual pattern for an address does.
-pub(super) fn conditions(source: &str) -> Result<Vec<(Pattern, bool)>, String> {
+pub(super) fn conditions(source: &str, patterns: &mut Patterns) -> Result<Vec<(Pattern, bool)>, String> {
     let tokens = tokens(source);
     let mut lookaheads = Vec::new();
     let mut rest = tokens.strip_prefix(&["^"]).filter(|_| !has_top_level_choice(&tokens)).unwrap_or_default();
@@ -12,20 +14,20 @@ pub(super) fn conditions(source: &str) -> Result<Vec<(Pattern, bool)>, String> {
         && let Some(end) = depths(after).position(|depth| depth < 0)
         && !matches!(after.get(end + 1), Some(&("*" | "+" | "?" | "{")))
     {
-        lookaheads.push((search(&format!("^(?:{})", after[..end].concat()))?, *sign == "="));
+        lookaheads.push((search(&format!("^(?:{})", after[..end].concat()), patterns)?, *sign == "="));
         rest = &after[end + 1..];
     }
     let main = if lookaheads.is_empty() { tokens.concat() } else { format!("^{}", rest.concat()) };
-    Ok([(search(&main)?, true)].into_iter().chain(lookaheads).collect())
+    Ok([(search(&main, patterns)?, true)].into_iter().chain(lookaheads).collect())
 }
 
 /// One pattern that matches where `source` does.
-pub(super) fn pattern(source: &str) -> Result<Pattern, String> {
-    search(&tokens(source).concat())
+pub(super) fn pattern(source: &str, patterns: &mut Patterns) -> Result<Pattern, String> {
+    search(&tokens(source).concat(), patterns)
 }
 
-fn search(source: &str) -> Result<Pattern, String> {
-    Pattern::search(source).map_err(|error| format!("the pattern cannot be enforced: {error}"))
+fn search(source: &str, patterns: &mut Patterns) -> Result<Pattern, String> {
+    patterns.search(source).map_err(|error| format!("the pattern cannot be enforced: {error}"))
 }
 
 /// Pieces in the `regex` crate's syntax. `(`, `)` and `|` stand alone only where they are operators.

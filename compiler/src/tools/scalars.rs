@@ -7,8 +7,9 @@ use aura_contract::shape::{Bound, Check, NumberShape, StringShape};
 use aura_contract::{Decimal, Shape, Value};
 
 use super::document::Json;
-use super::graph::{Conjunction, Graph, Role, checked, distinct, never, optional};
+use super::graph::{BYTES_PER_UNIT, Conjunction, Graph, Role, checked, distinct, never, optional};
 use super::{Imported, regex};
+use crate::patterns::Patterns;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -32,13 +33,15 @@ impl<'a> Graph<'a> {
         self.spend(
             conjunction.all("pattern").chain(conjunction.all("enum")).map(|json| json.text.len() / 4 + 20).sum(),
         )?;
+        let read = ["const", "type", "format", "dependencies", "dependentRequired"].map(|key| conjunction.all(key));
+        self.spend(read.into_iter().flatten().map(|json| json.text.len() / BYTES_PER_UNIT).sum())?;
         let kinds = kinds(conjunction)?;
         let has = |kind| kinds.contains(&kind);
         let mut shapes = Vec::new();
         shapes.extend(has(Kind::Null).then(|| optional(never())));
         shapes.extend(has(Kind::Bool).then_some(Shape::Bool));
         shapes.extend(has(Kind::Integer).then(|| number(conjunction, !has(Kind::Fraction))).transpose()?);
-        shapes.extend(has(Kind::String).then(|| string(conjunction)).transpose()?);
+        shapes.extend(has(Kind::String).then(|| string(conjunction, self.patterns)).transpose()?);
         let scalars = shapes.len();
         shapes.extend(has(Kind::Array).then(|| self.array(conjunction)).transpose()?);
         shapes.extend(has(Kind::Object).then(|| self.object(conjunction)).transpose()?);
@@ -144,13 +147,15 @@ fn bounds(conjunction: &Conjunction<'_>, inclusive: &str, exclusive: &str) -> Im
     Ok(bounds.into_iter())
 }
 
-fn string(conjunction: &Conjunction<'_>) -> Imported<Shape> {
+fn string(conjunction: &Conjunction<'_>, patterns: &mut Patterns) -> Imported<Shape> {
     let (min_length, max_length) = conjunction.counts("minLength", "maxLength")?;
     let format = conjunction.all("format").find_map(|format| format.string().ok().map(Into::into));
     let bounds = StringShape { min_length, max_length, pattern: None, format };
     let mut shapes = Vec::new();
     for source in conjunction.all("pattern") {
-        for (pattern, must_match) in regex::conditions(source.string()?).map_err(|cause| source.error(cause))? {
+        for (pattern, must_match) in
+            regex::conditions(source.string()?, patterns).map_err(|cause| source.error(cause))?
+        {
             let shape = Shape::String(StringShape { pattern: Some(pattern), ..bounds.clone() });
             shapes.push(if must_match { shape } else { checked(Check::Not(shape)) });
         }

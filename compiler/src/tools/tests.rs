@@ -4,7 +4,7 @@ use aura_contract::Shape;
 use aura_contract::manifest::Signature;
 use aura_contract::shape::{Extra, FieldShape};
 
-use super::{ToolsError, import};
+use super::{Importer, ToolsError, import};
 
 fn signature(input: &str, output: &str) -> Result<Signature, ToolsError> {
     let list = format!(r#"{{"tools":[{{"name":"t","inputSchema":{input},"outputSchema":{output}}}]}}"#);
@@ -248,4 +248,27 @@ fn unions_that_multiply_are_refused() {
     let unions = vec![r#"{"anyOf":[{"minimum":1},{"maximum":0}]}"#; 40].join(",");
     let error = signature(&format!(r#"{{"properties":{{"x":{{"allOf":[{unions}]}}}}}}"#), "null").unwrap_err();
     assert!(error.message.contains("too many combinations"), "{error}");
+}
+
+#[test]
+fn a_plain_schema_is_imported_after_others_have_used_up_the_shared_work() {
+    let branches = r#"{"anyOf":[{"minimum":1},{"maximum":3}]},"#.repeat(6);
+    let list = format!(
+        r#"[{{"name":"a","inputSchema":{{"properties":{{"x":{{"allOf":[{branches}{{}}]}}}}}}}},
+            {{"name":"b","inputSchema":{{"properties":{{"x":{{"type":"string"}}}}}}}}]"#
+    );
+    let imported = |mut importer: Importer| {
+        importer.list(&list).unwrap().into_iter().map(|tool| tool.signature.is_ok()).collect::<Vec<_>>()
+    };
+    assert_eq!(imported(Importer::default()), [true, true]);
+    assert_eq!(imported(Importer { work: 0, ..Importer::default() }), [false, true]);
+}
+
+#[test]
+fn a_large_value_counts_each_time_that_it_is_used() {
+    let (large, branches) = (format!("[{}0]", "0,".repeat(5_000)), "{},".repeat(1_000));
+    for keyword in [format!(r#""const":{large}"#), format!(r#""properties":{{"y":{{"default":{large}}}}}"#)] {
+        let schema = format!(r#"{{"properties":{{"x":{{{keyword},"anyOf":[{branches}{{}}]}}}}}}"#);
+        assert!(signature(&schema, "null").unwrap_err().message.contains("too many combinations"), "{keyword:.20}");
+    }
 }

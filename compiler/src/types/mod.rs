@@ -11,10 +11,14 @@ use std::sync::Arc;
 use aura_ir::Type;
 
 pub(crate) use display::describe;
+pub use display::{spell, spell_fields};
 pub(crate) use parsed::{parsed_fields, parsed_in};
 pub(crate) use relation::{Incomparable, can_cast, compared_as, fits, join, join_or_json, loosen, takes_empty_map};
-pub(crate) use shapes::{optional_shape, record_shape, shape_of, stored_depth, type_of, unknown_shape};
+pub(crate) use shapes::{optional_shape, record_shape, shape_of, stored_depth, stored_size, type_of, unknown_shape};
 pub(crate) use written::Aliases;
+
+/// An enum's members are shared wherever it is used, so they count for less than fields do.
+const MEMBERS_PER_PART: usize = 16;
 
 /// `T?`. It adds nothing to a type that admits `null` already.
 pub(crate) fn optional(ty: Type) -> Type {
@@ -53,6 +57,7 @@ pub(crate) fn measure(ty: &Type) -> (usize, usize) {
             let measures = fields.iter().map(|(_, field)| measure(field));
             around(measures.fold((0, 0), |(size, depth), field| (size + field.0, depth.max(field.1))))
         }
+        Type::Enum(members) => (1 + members.len() / MEMBERS_PER_PART, 0),
         _ => (1, 0),
     }
 }

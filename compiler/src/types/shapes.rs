@@ -8,6 +8,7 @@ use aura_contract::{Shape, Text, Value};
 use aura_ir::Type;
 
 use super::{list_of, map_of, optional, required};
+use crate::limits::BYTES_PER_PART;
 
 /// The type of the values that fit a shape.
 pub(crate) fn type_of(shape: &Shape) -> Type {
@@ -83,6 +84,11 @@ pub(crate) fn stored_depth(shape: &Shape) -> usize {
         }
     }
     serde_json::to_value(shape).map_or(usize::MAX, |json| nesting(&json)).saturating_sub(SPARE).div_ceil(PER_LEVEL)
+}
+
+/// How many parts a shape counts as, by the length that it has in a manifest.
+pub(crate) fn stored_size(shape: &Shape) -> usize {
+    serde_json::to_vec(shape).map_or(0, |json| json.len() / BYTES_PER_PART)
 }
 
 /// Stands for a shape that an error has left unknown. Nothing fits it, and its type is `Never`.

@@ -1,6 +1,6 @@
 //! Resolves written types, and the `type` declarations that name them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use aura_contract::shape::Extra;
@@ -10,10 +10,10 @@ use aura_ir::types::Parsed;
 use aura_ir::{Span, Type};
 use indexmap::IndexMap;
 
-use super::shapes::{list_shape, optional_shape, stored_depth};
+use super::shapes::{list_shape, optional_shape, stored_depth, stored_size};
 use super::{list_of, map_of, optional, parsed_in, record_shape, shape_of, type_of, unknown_shape};
 use crate::checker::Checker;
-use crate::limits::{MAX_TYPE_DEPTH, MAX_TYPE_SIZE};
+use crate::limits::{BYTES_PER_PART, MAX_TYPE_DEPTH, MAX_TYPE_SIZE};
 use crate::load::character_at;
 use crate::order::{Definition, by_dependency, type_names};
 use crate::packs::{Key, Namespace, look_up};
@@ -42,7 +42,8 @@ pub(crate) struct Written {
     pub open: Shape,
     /// The type itself, if it holds a parsed value, which no shape stands for.
     parsed: Option<Type>,
-    size: usize,
+    /// Its parts, with its names' and its enums' text.
+    pub size: usize,
     depth: usize,
     /// A part of it is past a limit, and has been reported.
     oversized: bool,
@@ -54,7 +55,7 @@ impl Written {
     }
 
     fn imported(shape: Shape) -> Self {
-        Self { depth: stored_depth(&shape), ..Self::leaf(shape) }
+        Self { size: 1 + stored_size(&shape), depth: stored_depth(&shape), ..Self::leaf(shape) }
     }
 
     fn unknown() -> Self {
@@ -80,10 +81,13 @@ impl Written {
 impl<'a> Checker<'a> {
     pub fn declare_types(&mut self) {
         let mut declared = IndexMap::<Key, (Span, Option<&ast::Type>)>::new();
+        let mut schemas = HashMap::new();
         for (file, declaration) in self.declarations() {
-            let (name, ty, shape) = match &declaration.kind {
+            let (name, ty, schema) = match &declaration.kind {
                 DeclarationKind::Type { name, ty } => (name, Some(ty), None),
-                DeclarationKind::Schema { name, path } => (name, None, self.schema(locate(file, path.span))),
+                DeclarationKind::Schema { name, path } => {
+                    (name, None, self.schema(locate(file, path.span), &mut schemas))
+                }
                 _ => continue,
             };
             let (text, span) = (name.text.as_str(), locate(file, name.span));
@@ -96,7 +100,7 @@ impl<'a> Checker<'a> {
             } else {
                 declared.insert(key, (span, ty));
             }
-            self.aliases.insert(key, shape.map_or_else(Written::unknown, Written::imported));
+            self.aliases.insert(key, schema.unwrap_or_else(Written::unknown));
         }
         let definitions = declared.iter().map(|(&(_, name), &(span, ty))| {
             let mut uses = Vec::new();
@@ -116,13 +120,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn schema(&mut self, path: Span) -> Option<Shape> {
+    /// `known` has the files that were imported before.
+    fn schema(&mut self, path: Span, known: &mut HashMap<u32, Option<Written>>) -> Option<Written> {
         let (file, text) = self.loaded.data(path)?;
         let invalid = |fault: tools::ToolsError| {
             error(Code::InvalidSchema, fault.message, character_at(file, text, fault.offset), "here")
                 .with_label(path, "imported here")
         };
-        tools::import_schema(text).map_err(|fault| self.fail(invalid(fault))).ok()
+        let import =
+            || self.importer.schema(text).map_err(|fault| self.fail(invalid(fault))).ok().map(Written::imported);
+        known.entry(file).or_insert_with(import).clone()
     }
 
     /// A type where it is used.
@@ -164,7 +171,8 @@ impl<'a> Checker<'a> {
             TypeKind::Record(record) => self.record(record, "field"),
             TypeKind::Enum(members) => {
                 let members: BTreeSet<_> = members.iter().map(|member| Text::new(&member.value)).collect();
-                Written { size: members.len(), ..Written::leaf(shape_of(&Type::Enum(members.into_iter().collect()))) }
+                let size = members.iter().map(|member| 1 + member.len() / BYTES_PER_PART).sum();
+                Written { size, ..Written::leaf(shape_of(&Type::Enum(members.into_iter().collect()))) }
             }
             TypeKind::Error => Written::unknown(),
         };
@@ -238,7 +246,7 @@ impl<'a> Checker<'a> {
             parsed: parts().any(|part| part.parsed.is_some()).then(|| {
                 Type::Record(fields.iter().map(|(name, (_, written))| (name.clone(), written.ty())).collect())
             }),
-            size: parts().fold(1, |size: usize, part| size.saturating_add(part.size)),
+            size: 1 + fields.iter().map(|(name, (_, part))| name.len() / BYTES_PER_PART + part.size).sum::<usize>(),
             depth: 1 + parts().map(|part| part.depth).max().unwrap_or(0),
             oversized: parts().any(|part| part.oversized),
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use aura_compiler::insight::fields;
+use aura_compiler::insight::{fields, spell};
 use aura_contract::json::quote;
 use aura_grammar::statement::spell_name;
 use aura_ir::policy::{BUILT_IN_EFFECTS, BUILT_IN_LABELS, BUILT_IN_ORIGINS};
@@ -17,7 +17,7 @@ use crate::features::Cursor;
 use crate::features::hover::{excerpt, of_node};
 use crate::index::{Kind, Scope};
 use crate::locations::beside;
-use crate::spelling::{Markdown, field_name, spell};
+use crate::spelling::{Markdown, field_name};
 use crate::vocabulary::{self, Entry, FUNCTIONS, SOURCES, VALUES, word};
 use crate::workspace::Workspace;
 

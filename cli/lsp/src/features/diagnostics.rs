@@ -10,6 +10,9 @@ use super::View;
 use crate::finding::{Finding, Remark};
 use crate::project::Project;
 
+/// How many of a policy's errors are shown. A client gets them all again at each edit.
+const MAX_SHOWN: usize = 1_000;
+
 /// Every open file has an entry. What several policies find in a file that they share is listed once.
 pub fn by_file(view: View) -> BTreeMap<PathBuf, Vec<Diagnostic>> {
     let mut files: BTreeMap<_, _> = view.workspace.documents.keys().map(|path| (path.clone(), Vec::new())).collect();
@@ -29,7 +32,7 @@ pub fn by_file(view: View) -> BTreeMap<PathBuf, Vec<Diagnostic>> {
 /// The compiler's errors or, if it has none, what the prover has found so far.
 pub fn findings(view: View, project: &Project) -> Vec<Finding> {
     let proved = view.proofs.of(project).into_iter().flat_map(|proof| proof.findings.iter().cloned());
-    project.insight.compilation.diagnostics.iter().map(Finding::from).chain(proved).collect()
+    project.insight.compilation.diagnostics.iter().map(Finding::from).chain(proved).take(MAX_SHOWN).collect()
 }
 
 /// Nobody can edit a pack, so what is wrong inside one is shown at the `import` that brings it.

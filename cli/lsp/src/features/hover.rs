@@ -1,6 +1,6 @@
 //! What a name, a field, a glob or a keyword means.
 
-use aura_compiler::insight::Callable;
+use aura_compiler::insight::{Callable, spell, spell_fields};
 use aura_contract::selector::glob_matches;
 use aura_grammar::statement::{Class, spell_name, statements};
 use aura_ir::{Span, Type};
@@ -9,7 +9,7 @@ use lsp_types::{Hover, HoverContents, HoverParams};
 use super::{Cursor, View, verdicts};
 use crate::index::{Kind, Occurrence};
 use crate::project::{Project, touches};
-use crate::spelling::{Markdown, field_name, parameters, spell};
+use crate::spelling::{Markdown, field_name};
 use crate::vocabulary::{self, look_up};
 
 /// How deep the records of a type are spelt out.
@@ -69,7 +69,7 @@ fn of_name(view: View, project: &Project, name: &Occurrence) -> Markdown {
 /// The signature of a node or an imported tool, its `///` comment, and the tool's own description.
 pub fn of_node(project: &Project, node: &Callable) -> Markdown {
     let result = if node.result == Type::Json { String::new() } else { format!(" -> {}", spell(&node.result, DEPTH)) };
-    let code = format!("node {}({}){result}", spell_name(&node.name), parameters(&node.args, DEPTH));
+    let code = format!("node {}({}){result}", spell_name(&node.name), spell_fields(&node.args, DEPTH));
     let description = project.index.tools.get(node.name.as_str()).and_then(|tool| tool.description.as_deref());
     let text = Markdown::default().code(aura_grammar::format(&code).as_deref().unwrap_or(&code).trim_end());
     text.prose(project.index.node_docs.get(&node.span).map(String::as_str)).prose(description)

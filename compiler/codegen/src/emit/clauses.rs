@@ -28,11 +28,11 @@ pub fn node(shared: &mut Shared, id: NodeId) -> (Phases, Vec<manifest::Rule>) {
     let phases = Phases {
         call: phase(&|this| this.decide_call(id, node)),
         result: phase(&|this| {
-            node.clauses.iter().for_each(|clause| this.on_result(clause));
+            this.for_all(&node.clauses, Emitter::on_result);
             this.rewrites(node, Expr::clone);
         }),
         error: phase(&|this| {
-            node.clauses.iter().for_each(|clause| this.on_tool_error(clause));
+            this.for_all(&node.clauses, Emitter::on_tool_error);
             this.rewrites(node, Expr::on_tool_error);
         }),
     };
@@ -42,25 +42,23 @@ pub fn node(shared: &mut Shared, id: NodeId) -> (Phases, Vec<manifest::Rule>) {
 impl Emitter<'_, '_> {
     fn decide_call(&mut self, id: NodeId, node: &Node) {
         // Effects come first, since they decide which other clauses apply.
-        for clause in &node.clauses {
+        self.for_all(&node.clauses, |this, clause| {
             if let ClauseKind::Is { effect, condition } = &clause.kind {
-                self.applying(clause, |this| this.effect(clause, *effect, condition));
+                this.applying(clause, |this| this.effect(clause, *effect, condition));
             }
-        }
+        });
         self.flows(id);
         self.workflow(id);
         let mut once_clauses = 0..;
-        for clause in &node.clauses {
-            match &clause.kind {
-                ClauseKind::Once { value, .. } => {
-                    let once = once_clauses.next().unwrap_or(i32::MAX);
-                    self.applying(clause, |this| this.once(clause, once, value));
-                }
-                ClauseKind::Require(rule) => self.obligation(clause, RuleKind::Require, rule),
-                ClauseKind::Ask(rule) => self.obligation(clause, RuleKind::Ask, rule),
-                _ => {}
+        self.for_all(&node.clauses, |this, clause| match &clause.kind {
+            ClauseKind::Once { value, .. } => {
+                let once = once_clauses.next().unwrap_or(i32::MAX);
+                this.applying(clause, |this| this.once(clause, once, value));
             }
-        }
+            ClauseKind::Require(rule) => this.obligation(clause, RuleKind::Require, rule),
+            ClauseKind::Ask(rule) => this.obligation(clause, RuleKind::Ask, rule),
+            _ => {}
+        });
     }
 
     fn on_result(&mut self, clause: &Clause) {
@@ -141,9 +139,9 @@ impl Emitter<'_, '_> {
             ClauseKind::Rewrite { condition, .. } => Some((clause, condition)),
             _ => None,
         });
-        for (position, (clause, condition)) in conditions.enumerate() {
-            self.precaution(clause, &adapt(condition), Import::Rewrite, position);
-        }
+        self.for_all(conditions.enumerate(), |this, (position, (clause, condition))| {
+            this.precaution(clause, &adapt(condition), Import::Rewrite, position);
+        });
     }
 
     /// A `taints`, `drops` or `masks`, which is reported unless its condition is false.

@@ -11,7 +11,11 @@ use aura_ir::{Expr, ExprKind, Type};
 use wasm_encoder::{BlockType, ValType};
 
 use super::Emitter;
+use super::helpers::Held;
 use crate::module::NUMBER_BLOCK;
+
+/// An expression with no more parts than this takes about as much code as the call of a helper would.
+const SMALL: u32 = 3;
 
 /// How code holds a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +52,14 @@ impl Emitter<'_, '_> {
 
     /// As [`Self::value`], for a user that reads only what lies at `path`, so that monitors need keep no more.
     fn part_of_value(&mut self, expr: &Expr, wanted: Form, path: &[Text]) {
+        if self.is_full() && expr.size > SMALL {
+            self.helper(Some(wanted), self.failed, |this, _| this.value_here(expr, wanted, path));
+        } else {
+            self.value_here(expr, wanted, path);
+        }
+    }
+
+    fn value_here(&mut self, expr: &Expr, wanted: Form, path: &[Text]) {
         let in_use = self.code.in_use;
         let promised = Form::of(&expr.ty);
         if let (ExprKind::Literal(value), Form::Handle) = (&expr.kind, wanted) {
@@ -157,10 +169,7 @@ impl Emitter<'_, '_> {
             ExprKind::Cwd => self.call(Import::Cwd),
             ExprKind::Folder => self.call(Import::Folder),
             ExprKind::Variable(variable) if self.entry == Some(*variable) => self.call(Import::Entry),
-            ExprKind::Variable(variable) => match self.variables.get(variable) {
-                Some(&local) => _ = self.code.op().local_get(local),
-                None => self.fail(),
-            },
+            ExprKind::Variable(variable) => self.get(Held::Element(*variable)),
             ExprKind::Field(base, name) => return self.field(base, name, &expr.ty, path),
             ExprKind::Present(inner) => {
                 self.part_of_value(inner, Form::Handle, path);
@@ -288,10 +297,10 @@ impl Emitter<'_, '_> {
     fn connective(&mut self, parts: &[Expr], decisive: bool) {
         let done = self.code.open_block(Form::Bool.block());
         let decided = self.code.open_block(BlockType::Empty);
-        for part in parts {
-            self.value(part, Form::Bool);
-            if decisive { self.code.branch_if(decided) } else { self.code.branch_unless(decided) }
-        }
+        self.until(decided, parts, |this, part, decided| {
+            this.value(part, Form::Bool);
+            if decisive { this.code.branch_if(decided) } else { this.code.branch_unless(decided) }
+        });
         self.code.op().i32_const(i32::from(!decisive));
         self.code.branch(done);
         self.code.close();

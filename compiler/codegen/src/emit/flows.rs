@@ -12,6 +12,7 @@ use wasm_encoder::BlockType;
 
 use super::Emitter;
 use super::expr::Form;
+use super::helpers::Held;
 use crate::code::Label;
 
 /// For each node, the flows that govern it, and the positions of their edges that lead to it.
@@ -32,37 +33,31 @@ impl Arrivals {
     }
 }
 
-/// The locals that hold where one flow is.
-#[derive(Clone, Copy)]
-struct Standing {
-    flow: usize,
-    position: u32,
-    status: u32,
-}
-
 impl Emitter<'_, '_> {
     pub fn flows(&mut self, node: NodeId) {
-        for (flow, edges) in std::mem::take(&mut self.shared.arrivals.0[node.index()]) {
-            let in_use = self.code.in_use;
-            self.flow(node, flow, &edges);
-            self.code.in_use = in_use;
-        }
+        let arrivals = std::mem::take(&mut self.shared.arrivals.0[node.index()]);
+        self.for_all(arrivals, |this, (flow, edges)| {
+            let (in_use, held) = (this.code.in_use, this.held.len());
+            this.flow(node, flow, &edges);
+            this.held.truncate(held);
+            this.code.in_use = in_use;
+        });
     }
 
     fn flow(&mut self, node: NodeId, flow: usize, edges: &[usize]) {
         let written = &self.shared.policy.flows[flow];
         let rule = self.rule(RuleKind::Flow, rule::FLOW, None, written.span, written.span);
         self.call_at(Import::FlowPosition, flow);
-        let position = self.code.store_narrow();
+        self.held.push((Held::FlowPosition, self.code.store_narrow()));
         self.call_at(Import::FlowStatus, flow);
-        let standing = Standing { flow, position, status: self.code.store_narrow() };
+        self.held.push((Held::FlowStatus, self.code.store_narrow()));
 
         let moved = self.code.open_block(BlockType::Empty);
         let edgeless = self.code.open_block(BlockType::Empty);
         let try_edges = |this: &mut Self| {
-            edges.iter().for_each(|&edge| this.try_edge(standing, edge, &written.edges[edge], moved));
+            this.until(moved, edges, |this, &edge, moved| this.try_edge(flow, edge, &written.edges[edge], moved));
             if node == NodeId::END {
-                this.may_give_up(standing, written);
+                this.may_give_up(written);
                 this.code.branch_if(edgeless);
             }
             this.call_at(Import::Deny, rule);
@@ -77,17 +72,18 @@ impl Emitter<'_, '_> {
     }
 
     /// Takes the edge and leaves the block `moved`, if the edge can be taken.
-    fn try_edge(&mut self, standing: Standing, position: usize, edge: &Edge, moved: Label) {
+    fn try_edge(&mut self, flow: usize, position: usize, edge: &Edge, moved: Label) {
         let closed = self.code.open_block(BlockType::Empty);
-        self.is_at(standing, edge.from);
+        self.is_at(edge.from);
         self.code.branch_unless(closed);
         if edge.from != Some(edge.to) {
             let opens_on = if edge.on_failure { abi::FLOW_FAILED } else { abi::FLOW_SUCCEEDED };
-            self.code.op().local_get(standing.status).i32_const(opens_on).i32_ne();
+            self.get(Held::FlowStatus);
+            self.code.op().i32_const(opens_on).i32_ne();
             self.code.branch_if(closed);
         }
         if let Some(bound) = edge.at_most {
-            self.position(standing.flow);
+            self.position(flow);
             self.call_at(Import::FlowUses, position);
             self.code.op().i32_const(bound.cast_signed()).i32_ge_u();
             self.code.branch_if(closed);
@@ -96,26 +92,27 @@ impl Emitter<'_, '_> {
             self.value(guard, Form::Bool);
             self.code.branch_unless(closed);
         }
-        self.take(standing.flow, position);
+        self.take(flow, position);
         self.code.branch(moved);
         self.code.close();
     }
 
     /// Leaves whether `end` passes without an edge: at `start`, or at a node that failed and has no way on.
-    fn may_give_up(&mut self, standing: Standing, flow: &Flow) {
-        self.code.op().local_get(standing.status).i32_const(abi::FLOW_FAILED).i32_eq();
+    fn may_give_up(&mut self, flow: &Flow) {
+        self.get(Held::FlowStatus);
+        self.code.op().i32_const(abi::FLOW_FAILED).i32_eq();
         let recovering: BTreeSet<_> = flow.edges.iter().filter(|edge| edge.on_failure).map(|edge| edge.from).collect();
         for node in recovering {
-            self.is_at(standing, node);
+            self.is_at(node);
             self.code.op().i32_eqz().i32_and();
         }
-        self.is_at(standing, None);
+        self.is_at(None);
         self.code.op().i32_or();
     }
 
-    fn is_at(&mut self, standing: Standing, node: Option<NodeId>) {
-        self.code.op().local_get(standing.position).i32_const(node.map_or(abi::NONE, |node| node.0.cast_signed()));
-        self.code.op().i32_eq();
+    fn is_at(&mut self, node: Option<NodeId>) {
+        self.get(Held::FlowPosition);
+        self.code.op().i32_const(node.map_or(abi::NONE, |node| node.0.cast_signed())).i32_eq();
     }
 
     fn take(&mut self, flow: usize, edge: impl TryInto<i32>) {

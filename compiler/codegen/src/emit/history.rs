@@ -121,8 +121,8 @@ impl Emitter<'_, '_> {
     fn look_up(&mut self, recorder: Recorder, paths: &[Vec<Text>], lookup: &Lookup, query: Option<Span>) {
         self.push_locals(lookup.keys.iter().take(recorder.index.keys().count()));
         let Shared { policy, sources, tables, plan, .. } = self.shared;
-        let monitor =
-            plan.monitor(policy, &mut tables.selectors, recorder, paths, query.map(|span| sources.one_line(span)));
+        let query = || query.map(|span| sources.one_line(span));
+        let monitor = plan.monitor(policy, &mut tables.selectors, recorder, paths, query);
         self.reads(|reads| _ = reads.monitors.insert(monitor));
         self.call_at(Import::Lookup, monitor);
         let answer = self.code.store_narrow();

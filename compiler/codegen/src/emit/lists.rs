@@ -9,6 +9,7 @@ use wasm_encoder::BlockType;
 
 use super::Emitter;
 use super::expr::Form;
+use super::helpers::Held;
 use crate::code::Label;
 use crate::plan::paths_read;
 
@@ -28,17 +29,17 @@ pub struct Scan<'a> {
 impl<'e, 'p> Emitter<'e, 'p> {
     pub fn list(&mut self, elements: &[Expr]) {
         let mark = self.mark();
-        elements.iter().for_each(|element| self.push(element));
+        self.for_all(elements, Self::push);
         self.call_with(Import::MakeList, mark);
     }
 
     pub fn map(&mut self, entries: &[(Text, Expr)]) {
         let mark = self.mark();
-        for (key, value) in entries {
-            self.constant(&Value::String(key.clone()));
-            self.call(Import::Push);
-            self.push(value);
-        }
+        self.for_all(entries, |this, (key, value)| {
+            this.constant(&Value::String(key.clone()));
+            this.call(Import::Push);
+            this.push(value);
+        });
         self.call_with(Import::MakeMap, mark);
     }
 
@@ -181,9 +182,9 @@ impl<'e, 'p> Emitter<'e, 'p> {
         self.call_with(Import::ListElement, position);
         let element = self.code.store_narrow();
         self.code.op().local_get(position).i32_const(1).i32_add().local_set(position);
-        let outer = self.variables.insert(variable, element);
+        self.held.push((Held::Element(variable), element));
         body(self, next);
-        self.variables.extend(outer.map(|local| (variable, local)));
+        self.held.pop();
         self.code.branch(next);
         self.code.close();
         self.code.close();

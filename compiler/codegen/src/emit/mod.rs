@@ -13,13 +13,12 @@
 mod clauses;
 mod expr;
 mod flows;
+mod helpers;
 mod history;
 mod lists;
 mod numbers;
 mod slots;
 mod workflow;
-
-use std::collections::HashMap;
 
 use aura_contract::abi::{self, Import};
 use aura_contract::manifest::{Reads, Rule, RuleKind};
@@ -33,9 +32,10 @@ use wasm_encoder::BlockType;
 
 pub use self::clauses::node;
 use self::flows::Arrivals;
+use self::helpers::Held;
 pub use self::history::recorder;
 use crate::code::{Code, Label};
-use crate::module::Host;
+use crate::module::{Helpers, Host};
 use crate::plan::Plan;
 use crate::tables::Tables;
 
@@ -48,13 +48,26 @@ pub struct Shared<'p> {
     pub imports: IndexSet<Host>,
     pub tables: Tables,
     pub plan: Plan,
+    pub helpers: Helpers,
+    /// The length past which a function is full.
+    function_bytes: usize,
 }
 
 impl<'p> Shared<'p> {
-    pub fn new(policy: &'p Policy, sources: &'p SourceFiles) -> Self {
-        let (imports, tables, plan) = Default::default();
+    pub fn new(policy: &'p Policy, sources: &'p SourceFiles, function_bytes: usize) -> Self {
+        let (imports, tables, plan, helpers) = Default::default();
         let workflow = policy.workflow.as_ref().map(|workflow| workflow.machine(|span| sources.one_line(span)));
-        Self { policy, sources, arrivals: Arrivals::of(policy), workflow, imports, tables, plan }
+        Self {
+            policy,
+            sources,
+            arrivals: Arrivals::of(policy),
+            workflow,
+            imports,
+            tables,
+            plan,
+            helpers,
+            function_bytes,
+        }
     }
 }
 
@@ -76,8 +89,8 @@ struct Emitter<'e, 'p> {
     slots: Option<&'p RecordShape>,
     /// In a monitor's function, the variable that stands for the event.
     entry: Option<Variable>,
-    /// The local that holds each loop's element.
-    variables: HashMap<Variable, u32>,
+    /// The locals that the open blocks hold, innermost last.
+    held: Vec<(Held, u32)>,
 }
 
 impl<'e, 'p> Emitter<'e, 'p> {
@@ -85,17 +98,8 @@ impl<'e, 'p> Emitter<'e, 'p> {
         let mut code = Code::default();
         let blame = code.narrow_with(abi::NONE);
         let failed = code.open_block(BlockType::Empty);
-        let mut emitter = Self {
-            shared,
-            rules,
-            rule: None,
-            code,
-            failed,
-            blame,
-            slots: None,
-            entry: None,
-            variables: HashMap::new(),
-        };
+        let mut emitter =
+            Self { shared, rules, rule: None, code, failed, blame, slots: None, entry: None, held: Vec::new() };
         body(&mut emitter);
         emitter.code.op().return_();
         emitter.code.close();

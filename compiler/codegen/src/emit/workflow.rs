@@ -22,7 +22,7 @@ impl Emitter<'_, '_> {
             if workflow.step(node).is_some_and(|step| step.retries.is_some()) {
                 this.try_excuse(taken);
             }
-            for edge in incoming {
+            this.until(taken, incoming, |this, edge, taken| {
                 let closed = this.code.open_block(BlockType::Empty);
                 this.call_at(Import::StepIsOpen, edge);
                 this.code.branch_unless(closed);
@@ -33,7 +33,7 @@ impl Emitter<'_, '_> {
                 this.call_at(Import::StepTake, edge);
                 this.code.branch(taken);
                 this.code.close();
-            }
+            });
             if node == NodeId::END {
                 this.try_excuse(taken);
             }

@@ -1,0 +1,31 @@
+//! The shape of what is emitted. What it decides is compared with the reference evaluator in `tests/e2e`.
+
+use aura_contract::manifest::Assurance;
+use wasmparser::{Parser, Payload};
+
+/// The longest function of a contract, which is what the time and memory to load it grow with.
+fn longest_function(wasm: &[u8]) -> usize {
+    let length = |payload| if let Payload::CodeSectionEntry(body) = payload { body.range().len() } else { 0 };
+    Parser::new(0).parse_all(wasm).map(|payload| length(payload.unwrap())).max().unwrap()
+}
+
+#[test]
+fn no_rule_list_or_flow_makes_a_long_function() {
+    let many = |form: &str| (0..4_000).map(|n| form.replace('#', &n.to_string())).collect::<String>();
+    let doubled: String = (0..12).map(|n| format!("let a{} = a{n} + a{n}\n", n + 1)).collect();
+    for declarations in [
+        format!("node a(x: int) {{ {} }}", many("require r#: args.x != #\n")),
+        format!("node a(x: int) {{ require r: all({} false for y in [args.x]) }}", many("y == # or ")),
+        format!("node a(x: int) {{ require r: 0 in [{}] }}", many("args.x + #, ")),
+        format!("node a(x: int) {{ let a0 = args.x {doubled} require r: a12 > 0 }}"),
+        format!("node a(x: int) flow {{ {} }}", many("start -> a if args.x == #\n")),
+        format!(
+            "state {{ input x: int }} node a {{ reads x }} workflow {{ {} }}",
+            many("start -> a if state.x == #\n")
+        ),
+    ] {
+        let compilation = aura_compiler::compile_text(&format!("policy p {declarations}"));
+        let wasm = crate::emit(&compilation.policy.unwrap(), &compilation.sources, Assurance::default());
+        assert!(longest_function(&wasm) < 40_000, "{declarations:.60}");
+    }
+}
