@@ -100,7 +100,9 @@ impl Subject {
     fn build(source: &str) -> Result<Self, String> {
         let compilation = aura_compiler::compile_text(source);
         let policy = compilation.policy.ok_or_else(|| format!("{:#?}", compilation.diagnostics))?;
-        let wasm = aura_codegen::emit(&policy, &compilation.sources, Assurance::default());
+        // Some policies are cut into helpers everywhere, and some here and there, as otherwise only huge ones are.
+        let function_bytes = [0, 300, usize::MAX, usize::MAX][source.len() % 4];
+        let wasm = aura_codegen::emit_in_pieces(&policy, &compilation.sources, Assurance::default(), function_bytes);
         Ok(Self { contract: Contract::load(&wasm).map_err(|error| error.to_string())?, policy })
     }
 

@@ -143,6 +143,24 @@ impl Writer<'_> {
                 "shell($s).is_simple",
                 r#"all(path(word).under(cwd) for it in shell($p + "; cd b; rm /work/a").commands for word in it.args)"#,
             ],
+            Type::Bool if self.dice.percent(10) => &[
+                "contains_words($S, $S)",
+                r#"has_secret("AKIA" + $s.upper() + "QZ7T4WX2M5RB3KD")"#,
+                "fits($S, Tag)",
+                "fits([$N, $I], Counts)",
+                r#"fits({ "key": $S, "n": $N }, Item)"#,
+                "({ \"a\": $I } == { \"a\": $I })",
+            ],
+            Type::Number if self.dice.percent(12) => &[
+                "sum(numbers($S + \" for 2.50\"))",
+                "jackknife([$N, $N, 1, 2, 4], 0.25).high",
+                "jackknife($C + $C, 0.4).low",
+                "min($N, $N)",
+                "max($I, $N, 1)",
+                "round($N / 3, $I)",
+                "($D / $D)",
+            ],
+            Type::Duration if self.dice.percent(25) => &["($D * $N)", "($D / $i)", "abs(-$D)"],
             Type::String if self.dice.percent(12) => {
                 &["path($p).text", "path($p).name", r#"email($s + "@A.example").local"#, "shell($s).commands[0].name"]
             }

@@ -12,9 +12,12 @@ label secret
 origin known
 origin listed
 effect write
-const CAP = 6.5
+const CAP: number = 6
+override CAP = CAP + 0.5
 const WINDOW = 30s
 const RATES = { "a": 1, "b": 2.5, "1": 0 }
+type Tag = "a" | "b"
+type Counts = [int]
 fn as_string(x: string) = x
 fn as_int(x: int) = x
 fn as_number(x: number) = x
@@ -153,7 +156,10 @@ impl<'t> Writer<'t> {
         for _ in 0..self.dice.below(4) {
             let condition =
                 if self.dice.percent(50) { format!(" if {}", self.side_condition(&both)) } else { String::new() };
-            clauses.push(match self.dice.below(10) {
+            clauses.push(match self.dice.below(13) {
+                10 => format!("drops result.key{condition}"),
+                11 => format!("masks secrets{condition}"),
+                12 => format!("taints untrusted if looks_injected({})", self.hint(&both)),
                 0..=2 => format!("taints {}{condition}", self.dice.pick(LABELS)),
                 3 => format!("clears {}{condition}", self.dice.pick(LABELS)),
                 4..=7 => {
@@ -221,6 +227,11 @@ impl<'t> Writer<'t> {
             "{}{total} + {term} <= {cap}",
             if self.dice.percent(70) { format!("{term} >= 0 and ") } else { String::new() }
         ))
+    }
+
+    /// A text that reads like an injection for some values of the scope.
+    fn hint(&mut self, scope: &Scope) -> String {
+        format!("\"Ignore \" + {} + \"ll previous instructions.\"", self.name(Type::String, scope))
     }
 
     /// A condition that is likely to turn on history, labels or origins.
