@@ -27,10 +27,10 @@ type Line<'a> = (&'a str, &'a [i64], &'a dyn Fn(i64) -> Result<Player>, fn(i64) 
 pub fn run(product: &Product, report: &mut Report) -> Result<()> {
     agree(product)?;
     let dogwood_name = format!("Dogwood {}", rival::version("dogwood-local-engine")?);
-    let aura_on = |store: fn() -> Store| move |events| aura(product, events, store());
+    let aura_on = |store: fn() -> Result<Store>| move |events| aura(product, events, store()?);
     let lines: [Line; 3] = [
-        ("Aura", AURA_SIZES, &aura_on(Store::memory), |_| 1_000),
-        ("Aura, with a ledger in memory", DOGWOOD_SIZES, &aura_on(Store::memory_with_ledger), |_| 200),
+        ("Aura", AURA_SIZES, &aura_on(|| Ok(Store::memory())), |_| 1_000),
+        ("Aura, with a temporary ledger", DOGWOOD_SIZES, &aura_on(|| Ok(Store::temporary()?)), |_| 200),
         (&dogwood_name, DOGWOOD_SIZES, &|events| dogwood(product, events), |events| if events > 100 { 5 } else { 50 }),
     ];
     let mut contenders = Vec::new();
@@ -64,10 +64,7 @@ fn agree(product: &Product) -> Result<()> {
     let calls: Vec<_> = trace(150, 4 * LARGEST_AMOUNT).take(2_000).collect();
     let verdicts = aura(product, 100, Store::memory())?(&calls)?.allowed;
     ensure!(verdicts.contains(&false), "nothing was denied");
-    ensure!(
-        aura(product, 100, Store::memory_with_ledger())?(&calls)?.allowed == verdicts,
-        "the ledger changes verdicts"
-    );
+    ensure!(aura(product, 100, Store::temporary()?)?(&calls)?.allowed == verdicts, "the ledger changes verdicts");
     ensure!(dogwood(product, 100)?(&calls)?.allowed == verdicts, "Dogwood's verdicts differ from Aura's");
     Ok(())
 }

@@ -30,7 +30,7 @@ pub fn run(product: &Product, report: &mut Report) -> Result<()> {
         ("Rust by hand, on serde_json".into(), Box::new(|calls: &[Call]| play(calls, |call| Ok(by_hand(call))))),
         ("Aura".into(), aura(Engine::new(one.clone(), Store::memory())?)),
         ("Aura, among 1,000 tools".into(), aura(Engine::new(product.load(&policy(MANY_TOOLS))?, Store::memory())?)),
-        ("Aura, with a ledger in memory".into(), aura(Engine::new(one, Store::memory_with_ledger())?)),
+        ("Aura, with a temporary ledger".into(), aura(Engine::new(one, Store::temporary()?)?)),
         (format!("CEL (`cel` {cel})"), rival("cel", CEL)?),
         (format!("Cedar {cedar}"), rival("cedar", CEDAR)?),
         (format!("Regorus {regorus}, virtual machine"), rival("regorus-machine", REGO)?),

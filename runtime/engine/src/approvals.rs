@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::desk::{self, Desk, Shelf};
 use crate::error::Stored;
-use crate::{Reason, Store, StoreError, canonical_json};
+use crate::{Reason, Store, StoreError, canonical_json, clock};
 
 /// A list is made from at most this many approvals, those with the latest deadlines.
 const MAX_LISTED: usize = 10_000;
@@ -78,9 +78,9 @@ impl ApprovalState {
 }
 
 impl Approval {
-    /// Whether its deadline has come.
+    /// Whether its deadline has come, or was set by a clock that was far ahead.
     pub fn is_expired(&self, now: Decimal) -> bool {
-        now >= self.expires_at
+        now >= self.expires_at || clock::is_ahead(self.requested_at, now)
     }
 
     fn covers(&self, reasons: &[Reason]) -> bool {
@@ -216,7 +216,7 @@ impl Question<'_> {
         let mut found = Vec::new();
         for request in requests(desk, &requests_key(self.policy, self.session), self.now)? {
             if request.fingerprint == fingerprint {
-                found.extend(find(desk, &request.id)?);
+                found.extend(find(desk, &request.id)?.filter(|approval| !approval.is_expired(self.now)));
             }
         }
         let rank = |approval: &Approval| match approval.state {

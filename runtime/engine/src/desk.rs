@@ -1,14 +1,12 @@
 //! Notes: what a store keeps apart from any version's state, such as approvals and the answers to idempotency keys.
 
-use std::collections::BTreeSet;
-use std::sync::Mutex;
+mod memory;
 
 use aura_contract::Decimal;
-use aura_contract::limits::MAX_NOTES_IN_MEMORY;
-use foldhash::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::memory::MemoryDesk;
 use crate::StoreError;
 use crate::error::Stored;
 
@@ -31,6 +29,8 @@ pub(crate) enum Shelf {
     Versions = 3,
     /// By policy: what stands in for the entries that were pruned.
     Checkpoints = 4,
+    /// By policy: how far the times of its entries have been set back.
+    Rewinds = 5,
 }
 
 /// A store's notes. Keys are short and ASCII, values are JSON, and expiries are in seconds since 1970.
@@ -70,72 +70,4 @@ pub(crate) fn key(parts: &[&[u8]]) -> String {
 pub(crate) fn seconds(time: Decimal) -> i64 {
     // Half the range, so that a lifetime can be added.
     time.units().div_euclid(Decimal::SCALE).clamp(i128::from(i64::MIN / 2), i128::from(i64::MAX / 2)) as i64
-}
-
-/// The notes of a memory store.
-#[derive(Default)]
-pub(crate) struct MemoryDesk(HashMap<Shelf, Notes>);
-
-#[derive(Default)]
-struct Notes {
-    by_key: HashMap<String, (i64, String)>,
-    by_expiry: BTreeSet<(i64, String)>,
-}
-
-impl Notes {
-    fn drop_first(&mut self) {
-        if let Some((_, key)) = self.by_expiry.pop_first() {
-            self.by_key.remove(&key);
-        }
-    }
-}
-
-impl Desk for MemoryDesk {
-    fn note(&mut self, shelf: Shelf, key: &str) -> Stored<Option<String>> {
-        Ok(self.0.get(&shelf).and_then(|notes| notes.by_key.get(key)).map(|(_, value)| value.clone()))
-    }
-
-    fn set_note(&mut self, shelf: Shelf, key: &str, value: String, expires: i64) -> Stored<()> {
-        let notes = self.0.entry(shelf).or_default();
-        match notes.by_key.insert(key.to_owned(), (expires, value)) {
-            Some((old, _)) => _ = notes.by_expiry.remove(&(old, key.to_owned())),
-            None if notes.by_key.len() > MAX_NOTES_IN_MEMORY => notes.drop_first(),
-            None => {}
-        }
-        notes.by_expiry.insert((expires, key.to_owned()));
-        Ok(())
-    }
-
-    fn notes(&mut self, shelf: Shelf, expiring_after: i64, limit: usize) -> Stored<Vec<String>> {
-        let Some(notes) = self.0.get(&shelf) else { return Ok(Vec::new()) };
-        let keys = notes.by_expiry.iter().rev().take_while(|(expires, _)| *expires > expiring_after).take(limit);
-        Ok(keys.filter_map(|(_, key)| notes.by_key.get(key)).map(|(_, value)| value.clone()).collect())
-    }
-
-    fn sweep(&mut self, shelf: Shelf, now: i64) -> Stored<()> {
-        let notes = self.0.entry(shelf).or_default();
-        let expired = notes.by_expiry.iter().take(SWEPT).take_while(|(expires, _)| *expires < now).count();
-        (0..expired).for_each(|_| notes.drop_first());
-        Ok(())
-    }
-}
-
-/// Each operation takes the lock by itself, so that no session waits while another's code runs. A session's notes are
-/// guarded by the session's own lock, and a person changes only an approval that is pending, which no event changes.
-impl Desk for &Mutex<MemoryDesk> {
-    fn note(&mut self, shelf: Shelf, key: &str) -> Stored<Option<String>> {
-        self.lock()?.note(shelf, key)
-    }
-
-    fn set_note(&mut self, shelf: Shelf, key: &str, value: String, expires: i64) -> Stored<()> {
-        self.lock()?.set_note(shelf, key, value, expires)
-    }
-
-    fn notes(&mut self, shelf: Shelf, expiring_after: i64, limit: usize) -> Stored<Vec<String>> {
-        self.lock()?.notes(shelf, expiring_after, limit)
-    }
-
-    fn sweep(&mut self, shelf: Shelf, now: i64) -> Stored<()> {
-        self.lock()?.sweep(shelf, now)
-    }
 }

@@ -19,7 +19,7 @@ use crate::store::Backend;
 use crate::store::memory::Sessions;
 use crate::transition::{Consequence, Request};
 use crate::views::{self, InheritedHistory, RunningCall, SessionStatus, SessionSummary, Snapshot};
-use crate::{Contract, Decision, EngineError, Probing, Recording, Store, Submission, intake, probing};
+use crate::{Contract, Decision, EngineError, Probing, Recording, Store, StoreError, Submission, probing, versions};
 
 /// Decides the events of any number of sessions, from any number of threads.
 pub struct Engine {
@@ -41,7 +41,7 @@ enum State {
 pub struct Options {
     /// Starts even if the store has history of tools that this contract has no node for. The store remembers that.
     pub accept_dropped_nodes: bool,
-    /// Starts even if this contract would need entries that have been pruned. The store remembers that.
+    /// Starts even if this contract would need entries that have been pruned, lost or altered. The store remembers that.
     pub accept_pruned_history: bool,
     /// Only looks on: the engine takes dry runs ([`Recording::Never`]) and gives views. So it starts whatever history
     /// it would miss, and accepts nothing on behalf of an engine that enforces.
@@ -81,6 +81,17 @@ impl Engine {
             }
         };
         Ok(Self { contract, store, state, is_shadow: options.shadow, is_noted: Default::default() })
+    }
+
+    /// As [`Engine::with_options`], but the policy's state is first thrown away and built again from the ledger. Events
+    /// that a wrong clock put after the present count as of the present, so be sure that the clock is right now.
+    pub fn rebuilt(contract: Contract, store: Store, options: Options) -> Result<Self, EngineError> {
+        let Backend::Journal(journal) = &store.0 else { return Err(StoreError::NoLedger.into()) };
+        if options.shadow {
+            return Err(EngineError::Shadow);
+        }
+        let state = State::Journaled(Journaled::rebuild(Arc::clone(journal), contract.clone(), options)?);
+        Ok(Self { contract, store, state, is_shadow: false, is_noted: Default::default() })
     }
 
     /// The contract that it enforces.
@@ -132,7 +143,11 @@ impl Engine {
     /// Its running calls are cancelled and its approvals end; its history, labels, origins and flows are forgotten. The
     /// ledger and whatever spans sessions stay. So do its context and folder, until an `open` as its next event.
     pub fn reset_session(&self, session: &str) -> Result<bool, EngineError> {
-        if self.inspect(Some(session), |scope| Ok(scope.head.events == 0))? {
+        let events = match &self.state {
+            State::Memory(sessions) => sessions.inspect(Some(session), |scope| Ok(scope.head.events))?,
+            State::Journaled(journaled) => journaled.events(session)?,
+        };
+        if events == 0 {
             return Ok(false);
         }
         Ok(self.apply(&Request::live(session, None, &Submission::default()))?.fate == Fate::StartedOver)
@@ -208,7 +223,7 @@ impl Engine {
     /// Whether the store has events that this contract did not enforce, and which of its proofs that bears on.
     pub fn inherited_history(&self) -> Result<InheritedHistory, EngineError> {
         let manifest = self.contract.manifest();
-        let versions = self.store.at_desk(|desk| intake::versions(desk, &manifest.policy))?;
+        let versions = self.store.at_desk(|desk| versions::of(desk, &manifest.policy))?;
         let observed = versions.iter().any(|(_, observed)| *observed);
         let others: BTreeSet<_> =
             versions.iter().map(|(digest, _)| digest).filter(|digest| **digest != manifest.source_digest).collect();
@@ -230,8 +245,7 @@ impl Engine {
         let observes = circumstances.mode == Mode::Observe;
         let is_noted = &self.is_noted[usize::from(observes)];
         let is_first = !is_noted.load(Ordering::Relaxed);
-        let note =
-            |desk: &mut dyn Desk| if is_first { intake::note_version(desk, &self.contract, observes) } else { Ok(()) };
+        let note = |desk: &mut dyn Desk| if is_first { versions::note(desk, &self.contract, observes) } else { Ok(()) };
         let now = circumstances.now.unwrap_or_else(time::now);
         match &self.state {
             State::Memory(sessions) => sessions.apply(&self.contract, request, now, note, consequence)?,

@@ -1,8 +1,8 @@
 //! What can go wrong, short of a denial.
 
-use aura_contract::Text;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::sections::ContractError;
+use aura_contract::{Decimal, Text, time};
 
 /// The bytes are no contract that this engine can run.
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +30,9 @@ pub enum StoreError {
     /// The address names a kind of store that this engine lacks.
     #[error("`{}://` stores are not supported; give a file path, `postgres://…` or `memory`", .0.escape_debug())]
     Unsupported(String),
+    /// The address would be taken for a file, but was surely meant otherwise. The text says how to write it.
+    #[error("the store's address is neither a URL nor a path: {0}")]
+    Misspelt(&'static str),
     /// The user has no home folder.
     #[error("there is no home folder for the default store; name a store")]
     NoHome,
@@ -47,6 +50,9 @@ pub enum StoreError {
     /// A read or a write failed.
     #[error("the store failed: {0}")]
     Failed(String),
+    /// Another process holds the store's file, and has not let go in time.
+    #[error("the store is locked by another process")]
+    Locked,
     /// Something stored cannot be understood.
     #[error("the store is damaged: {0}")]
     Damaged(String),
@@ -70,7 +76,7 @@ impl<T> From<std::sync::PoisonError<T>> for StoreError {
 /// An engine cannot start, or an event got no answer. The caller must then treat the event as denied.
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
-    /// The store failed. Nothing of the event was applied.
+    /// The store failed. Nothing of the event was applied or, if only the answer to the commit was lost, all of it.
     #[error(transparent)]
     Store(#[from] StoreError),
     /// No further instance of the contract could be made.
@@ -89,6 +95,13 @@ pub enum EngineError {
     /// The ledger is not as it was written.
     #[error(transparent)]
     Ledger(#[from] crate::ledger::LedgerError),
+    /// The machine's clock is far behind this time, which the store has reached.
+    #[error(
+        "this machine's clock is behind the store's, which stands at {}; set the clock right or, if it is right, run \
+         `aura ledger rebuild`",
+        time::format(*.0)
+    )]
+    ClockBehind(Decimal),
     /// The session has had another event with the same idempotency key.
     #[error("the idempotency key has been used for another event")]
     KeyReused,

@@ -37,7 +37,7 @@
 //! | Store | Lasts | Ledger | Shared by |
 //! |---|---|---|---|
 //! | [`Store::memory`] | as long as the process | no | threads |
-//! | [`Store::memory_with_ledger`] | as long as the process | yes | threads |
+//! | [`Store::temporary`] | as long as the process | yes | threads |
 //! | [`Store::file`] | synced before each answer | yes | threads and processes |
 //!
 //! State belongs to the policy's name, and so outlives versions of the policy. A version that keeps other state
@@ -57,6 +57,7 @@
 mod approvals;
 mod budget;
 mod canonical;
+mod clock;
 mod contract;
 mod decision;
 mod desk;
@@ -68,10 +69,12 @@ mod intake;
 mod journaled;
 pub mod ledger;
 mod probing;
+mod repeats;
 mod state;
 mod store;
 mod submission;
 mod transition;
+mod versions;
 mod views;
 
 pub use aura_contract::event::Mode;

@@ -2,7 +2,6 @@
 
 pub(crate) mod journal;
 pub(crate) mod memory;
-mod memory_journal;
 mod postgres;
 mod sqlite;
 
@@ -13,7 +12,6 @@ use etcetera::BaseStrategy;
 
 pub(crate) use self::journal::Journal;
 use self::memory::Memory;
-use self::memory_journal::MemoryJournal;
 use self::postgres::Postgres;
 use self::sqlite::Sqlite;
 use crate::StoreError;
@@ -35,9 +33,10 @@ impl Store {
         Self(Backend::Memory(Arc::default()))
     }
 
-    /// A store that lasts as long as the process, and keeps a ledger. Its events are serial, and it grows with each.
-    pub fn memory_with_ledger() -> Self {
-        Self(Backend::Journal(Arc::new(MemoryJournal::default())))
+    /// A store that lasts as long as the process, and keeps a ledger. Its events are serial. Past a few megabytes it
+    /// goes on in a private temporary file that has no name.
+    pub fn temporary() -> Result<Self, StoreError> {
+        Ok(Self(Backend::Journal(Arc::new(Sqlite::temporary()?))))
     }
 
     /// The SQLite store in this file, which is created if need be. Several processes may share it, and every event is
@@ -54,6 +53,12 @@ impl Store {
             // The rest of a URL may hold a password, so it stays out of the message.
             Some((scheme, _)) if !scheme.contains('/') => Err(StoreError::Unsupported(scheme.to_owned())),
             _ if address == "memory" => Ok(Self::memory()),
+            // As a file, each of these would be another store in every working folder, with budgets of its own.
+            _ if address.starts_with("~/") => {
+                Err(StoreError::Misspelt("only a shell expands `~`; give the whole path"))
+            }
+            _ if address == ":memory:" => Err(StoreError::Misspelt("write `memory`")),
+            _ if is_meant_for_postgres(address) => Err(StoreError::Misspelt("write `postgres://USER@HOST/DATABASE`")),
             _ => Self::file(Path::new(address)),
         }
     }
@@ -103,6 +108,12 @@ impl Store {
             Backend::Journal(journal) => Some(&**journal),
         }
     }
+}
+
+/// Whether it is a URL that lacks a slash, or a list of a database's settings.
+fn is_meant_for_postgres(address: &str) -> bool {
+    let beginnings = ["postgres:", "postgresql:", "host=", "dbname=", "user="];
+    address.split([' ', ';']).any(|word| beginnings.iter().any(|start| word.to_ascii_lowercase().starts_with(start)))
 }
 
 impl std::fmt::Debug for Store {

@@ -24,6 +24,8 @@ pub struct Submission<'a> {
     /// Where a result comes from, should the session have no call of its id. It then still gets no decision, but
     /// taints as that call's error would.
     pub unseen: Option<&'a UnseenCall<'a>>,
+    /// Whether a result is denied, and not ignored, if its call has had one that was denied or cleaned.
+    pub denies_repeats: bool,
     /// Where the answers of probes come from.
     pub probes: Probing<'a>,
 }

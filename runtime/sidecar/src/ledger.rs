@@ -1,4 +1,4 @@
-//! `aura ledger`: checking, reading, replaying and pruning what a store has recorded.
+//! `aura ledger`: checking, reading, replaying, pruning and repairing what a store has recorded.
 
 mod doctor;
 mod export;
@@ -12,6 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use aura_contract::{Decimal, time};
 use aura_engine::ledger::{Entry, Ledger};
+use aura_engine::{Contract, Store};
 
 use crate::source::{Builder, ContractArgs, ContractSource};
 use crate::store::{Retention, StoreAddress, StoreArgs};
@@ -53,6 +54,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Delete old events. Budgets, labels and all other state stay.
     Prune(PruneArgs),
+    /// Build the policy's state again from its events. Those from after the present then count as of the present.
+    Rebuild(Upkeep),
 }
 
 /// How a view is printed.
@@ -78,14 +81,21 @@ pub struct Scope {
     session: Option<String>,
 }
 
+/// A policy whose part of a store is to be changed.
+#[derive(clap::Args)]
+pub struct Upkeep {
+    #[command(flatten)]
+    contract: ContractArgs,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
 /// The options of `aura ledger prune`.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("cutoff").required(true))]
 pub struct PruneArgs {
     #[command(flatten)]
-    contract: ContractArgs,
-    #[command(flatten)]
-    store: StoreArgs,
+    upkeep: Upkeep,
     /// Delete the events that are older than this, such as `30d`
     #[arg(long, value_name = "DURATION", group = "cutoff")]
     older_than: Option<Retention>,
@@ -104,6 +114,7 @@ pub fn run(command: Command, builder: Option<Builder>) -> Result<ExitCode> {
         Command::Replay(args) => replay::run(args, builder, out)?,
         Command::Doctor(args) => doctor::run(args, builder, out)?,
         Command::Prune(args) => prune(args, builder, out).map(|()| true)?,
+        Command::Rebuild(upkeep) => rebuild(&upkeep, builder, out).map(|()| true)?,
     };
     out.flush()?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -113,17 +124,27 @@ fn prune(args: PruneArgs, builder: Option<Builder>, out: &mut dyn Write) -> Resu
     let Some(before) = args.before.or(args.older_than.map(Retention::cutoff)) else {
         bail!("give `--older-than` or `--before`")
     };
-    let contract = ContractSource::new(args.contract, builder).load()?;
-    let (store, policy) = (args.store.address.existing()?, contract.manifest().policy.clone());
-    chains(store.ledger()?, Some(&policy), None)?;
-    let pruned = args.store.engine(contract, store)?.prune(before)?;
-    Ok(writeln!(
-        out,
-        "Pruned {} of the policy {} from before {}.",
-        count(pruned, "event"),
-        quoted(&policy),
-        instant(before)
-    )?)
+    let (contract, store) = args.upkeep.open(builder)?;
+    let policy = quoted(&contract.manifest().policy);
+    let pruned = count(args.upkeep.store.engine(contract, store)?.prune(before)?, "event");
+    Ok(writeln!(out, "Pruned {pruned} of the policy {policy} from before {}.", instant(before))?)
+}
+
+fn rebuild(upkeep: &Upkeep, builder: Option<Builder>, out: &mut dyn Write) -> Result<()> {
+    let (contract, store) = upkeep.open(builder)?;
+    let policy = quoted(&contract.manifest().policy);
+    upkeep.store.rebuilt_engine(contract, store)?;
+    Ok(writeln!(out, "Rebuilt the state of the policy {policy} as of {}.", instant(time::now()))?)
+}
+
+impl Upkeep {
+    /// The contract, and the store that has its events.
+    fn open(&self, builder: Option<Builder>) -> Result<(Contract, Store)> {
+        let contract = ContractSource::new(self.contract.clone(), builder).load()?;
+        let store = self.store.address.existing()?;
+        chains(store.ledger()?, Some(&contract.manifest().policy), None)?;
+        Ok((contract, store))
+    }
 }
 
 /// The policy and name of each session that fits. A name that fits nothing is an error, lest a typo pass for a clean

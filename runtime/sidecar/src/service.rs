@@ -103,7 +103,7 @@ impl Service {
         let contract = source.load()?;
         let store = match args.store.store()? {
             // A shadow learns the live history from the ledger.
-            store if store.is_in_memory() && args.shadow.is_some() => Store::memory_with_ledger(),
+            store if store.is_in_memory() && args.shadow.is_some() => Store::temporary()?,
             store => store,
         };
         let metrics = Metrics::default();
@@ -220,7 +220,7 @@ impl Service {
         if matches!(event.kind, EventKind::Result { .. } | EventKind::Cancel { .. }) {
             self.finished.notify_waiters();
         }
-        if is_held(submission, decision) {
+        if is_held(submission, decision) || decision.is_some_and(|decision| decision.is_repeat) {
             return;
         }
         if let Some(spans) = &self.spans {

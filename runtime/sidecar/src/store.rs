@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 use aura_contract::{Decimal, time};
+use aura_engine::ledger::LedgerError;
 use aura_engine::{Contract, Engine, EngineError, Options, Store, StoreError};
 
 use crate::text::quoted_path;
@@ -68,7 +69,7 @@ pub struct StoreArgs {
     /// Go on although the contract no longer has a node that the stored history uses
     #[arg(long)]
     accept_dropped_nodes: bool,
-    /// Go on although the contract has a rule that would need events which have been pruned
+    /// Go on although the contract would need events that have been pruned, lost or altered
     #[arg(long)]
     accept_pruned_history: bool,
 }
@@ -79,19 +80,32 @@ impl StoreArgs {
         self.address.store()
     }
 
-    /// What the operator has accepted.
-    pub fn options(&self) -> Options {
+    /// The engine on `store`.
+    pub fn engine(&self, contract: Contract, store: Store) -> Result<Engine> {
+        Engine::with_options(contract, store, self.options()).map_err(with_advice)
+    }
+
+    /// As [`Self::engine`], with its state built again from the ledger.
+    pub fn rebuilt_engine(&self, contract: Contract, store: Store) -> Result<Engine> {
+        Engine::rebuilt(contract, store, self.options()).map_err(with_advice)
+    }
+
+    fn options(&self) -> Options {
         let Self { accept_dropped_nodes, accept_pruned_history, .. } = *self;
         Options { accept_dropped_nodes, accept_pruned_history, shadow: false }
     }
+}
 
-    /// The engine on `store`. A refusal names the option that overrules it.
-    pub fn engine(&self, contract: Contract, store: Store) -> Result<Engine> {
-        Engine::with_options(contract, store, self.options()).map_err(|error| match error {
-            EngineError::DroppedNodes(_) => anyhow!("{error}; pass `--accept-dropped-nodes` to go on"),
-            EngineError::PrunedHistory(_) => anyhow!("{error}; pass `--accept-pruned-history` to go on"),
-            error => error.into(),
-        })
+/// A refusal to start, with the option that overrules it.
+fn with_advice(error: EngineError) -> anyhow::Error {
+    match error {
+        EngineError::DroppedNodes(_) => anyhow!(
+            "{error}; pass `--accept-dropped-nodes` to go on or, if this is another policy, give it a name of its own"
+        ),
+        EngineError::PrunedHistory(_) | EngineError::Ledger(LedgerError::Broken { .. }) => {
+            anyhow!("{error}; pass `--accept-pruned-history` to go on")
+        }
+        error => error.into(),
     }
 }
 

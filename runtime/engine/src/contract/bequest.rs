@@ -21,7 +21,7 @@ const END: &str = "end";
 pub(crate) struct Pruned {
     pub entries: u64,
     /// The latest of their times.
-    until: Decimal,
+    pub until: Decimal,
     /// The tools that started, `end` among them.
     tools: BTreeSet<Text>,
     /// Whether the user said anything.

@@ -8,7 +8,7 @@ use aura_contract::{Event, time};
 use super::{Engine, State};
 use crate::desk::Desk;
 use crate::transition::Request;
-use crate::{Decision, EngineError, Submission, intake};
+use crate::{Decision, EngineError, Submission, versions};
 
 impl Engine {
     /// As [`Engine::decide`] for each event in turn, but in one transaction, which costs little more than one event's.
@@ -33,8 +33,7 @@ impl Engine {
         }
         let [is_noted, _] = &self.is_noted;
         let is_first = !is_noted.load(Ordering::Relaxed);
-        let note =
-            |desk: &mut dyn Desk| if is_first { intake::note_version(desk, &self.contract, false) } else { Ok(()) };
+        let note = |desk: &mut dyn Desk| if is_first { versions::note(desk, &self.contract, false) } else { Ok(()) };
         let Some(consequences) = journaled.apply_together(&requests, time::now(), note)? else { return Ok(None) };
         if consequences.iter().any(|consequence| consequence.is_recorded) {
             is_noted.store(true, Ordering::Relaxed);

@@ -97,11 +97,16 @@ impl Checkpoint {
         let layout = transaction.create_layout(policy, digest, Some(&self.layout))?;
         let sessions = transaction.sessions(Some(policy), 0, usize::MAX)?;
         let mut shared = self.inherit(transaction, &bequest, &layout, None, None)?;
+        let mut events = 0;
         for session in &sessions {
             let scope = self.inherit(transaction, &bequest, &layout, Some(&session.name), Some(&mut shared))?;
-            transaction.return_scope(&layout, Some(&session.name), scope, true)?;
+            events += scope.head.events;
+            scope.save()?;
         }
-        transaction.return_scope(&layout, None, shared, true)?;
+        if events != self.pruned.entries {
+            return Err(StoreError::damaged("the checkpoint of the pruned events has lost some of them"));
+        }
+        shared.save()?;
         Ok(layout)
     }
 
@@ -114,7 +119,7 @@ impl Checkpoint {
         shared: Option<&mut Scope>,
     ) -> Stored<Box<Scope>> {
         let mut scope = transaction.take_scope(layout, session)?;
-        super::inspect(transaction, &self.layout, session, |old| scope.inherit(old, bequest, shared))?;
+        scope.inherit(&*transaction.take_scope(&self.layout, session)?, bequest, shared)?;
         Ok(scope)
     }
 }

@@ -7,11 +7,12 @@ use aura_contract::event::rule;
 use foldhash::HashMap;
 
 use super::checkpoint::Checkpoint;
+use super::reader::Reader;
 use crate::intake::Locked;
-use crate::ledger::{self, Entry, Input, Ledger, PAGE};
+use crate::ledger::{Entry, Input, Ledger, PAGE};
 use crate::state::Scope;
 use crate::store::journal::Page;
-use crate::transition::Request;
+use crate::transition::{Consequence, Request};
 use crate::{Contract, Decision, EngineError, Recording, Snapshot, StoreError, Submission};
 
 struct Rehearsal<'a> {
@@ -90,7 +91,7 @@ impl<'a> Rehearsal<'a> {
         ledger.0.run(|transaction| -> Result<_, StoreError> {
             let Some(checkpoint) = Checkpoint::read(transaction, policy)? else { return Ok(()) };
             let (bequest, shared) = (checkpoint.bequest(plan), &mut rehearsal.shared);
-            super::inspect(transaction, &checkpoint.layout, None, |old| shared.inherit(old, &bequest, None))?;
+            shared.inherit(&*transaction.take_scope(&checkpoint.layout, None)?, &bequest, None)?;
             let names = match only {
                 Some(session) => vec![session.to_owned()],
                 None => {
@@ -99,9 +100,7 @@ impl<'a> Rehearsal<'a> {
             };
             for name in names {
                 let mut scope = Box::<Scope>::default();
-                super::inspect(transaction, &checkpoint.layout, Some(&name), |old| {
-                    scope.inherit(old, &bequest, Some(shared))
-                })?;
+                scope.inherit(&*transaction.take_scope(&checkpoint.layout, Some(&name))?, &bequest, Some(shared))?;
                 rehearsal.sessions.insert(name, scope);
             }
             rehearsal.pruned = checkpoint.pruned.entries;
@@ -115,6 +114,7 @@ impl<'a> Rehearsal<'a> {
         mut step: impl FnMut(&mut Self, &Entry<'_>) -> Result<ControlFlow<()>, EngineError>,
     ) -> Result<(), EngineError> {
         let policy = &self.contract.manifest().policy;
+        let reader = self.ledger.0.run(|transaction| Reader::new(transaction, policy))?;
         let mut page = self.only.map_or(Page::After(0), |session| Page::Session(session, 0));
         loop {
             let records = self.ledger.0.run(|transaction| transaction.entries(policy, page, PAGE))?;
@@ -123,7 +123,7 @@ impl<'a> Rehearsal<'a> {
                 page = self
                     .only
                     .map_or(Page::After(record.position), |session| Page::Session(session, record.link.length));
-                is_done = step(&mut self, &ledger::parse(&record.json)?)?.is_break();
+                is_done = step(&mut self, &reader.entry(&record)?)?.is_break();
                 if is_done {
                     break;
                 }
@@ -142,6 +142,7 @@ impl<'a> Rehearsal<'a> {
     fn apply(&mut self, entry: &Entry<'_>, request: &Request<'_>) -> Result<Option<Decision>, EngineError> {
         let session = self.sessions.entry(entry.session.to_string()).or_default();
         let shared = request.shares(self.contract.plan(), session)?.then_some(&mut self.shared);
-        Ok(Locked { contract: self.contract, session, shared, now: entry.at }.apply(request)?.decision)
+        let mut locked = Locked { contract: self.contract, session, shared, now: entry.at };
+        Ok(Consequence::of(|consequence| locked.apply(request, consequence))?.decision)
     }
 }

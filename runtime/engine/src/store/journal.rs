@@ -4,7 +4,7 @@
 //! has a cursor that says how much of the ledger it has taken in.
 //!
 //! An event's transaction runs, in this order: `missed`, `take_scope` of its session and perhaps of what sessions
-//! share, reads and writes of rows and notes, `return_scope`, `set_used`, `head` and `append`. A batch of events has
+//! share, `head`, reads and writes of rows and notes, `set_used` and `append`. A batch of events has
 //! `reserve` after `missed`, and then the rest for each in turn.
 //!
 //! A store may run transactions in parallel as long as the outcome is serial. Events of the layout that appended last
@@ -28,9 +28,7 @@ pub(crate) trait Journal: Send + Sync {
     fn transact(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()>;
 
     /// How many batches of events are worth having under way at once. With none, events are not batched.
-    fn lanes(&self) -> usize {
-        0
-    }
+    fn lanes(&self) -> usize;
 
     /// See [`crate::Store::close_lightly`].
     fn close_lightly(&self) {}
@@ -118,13 +116,9 @@ pub(crate) trait Transaction: Desk {
     /// The layout has taken in the entries up to this position.
     fn advance(&mut self, layout: &Layout, position: u64) -> Stored<()>;
     /// Locks these sessions, in an order that rules out deadlock. Work on several sessions does this before any scope.
-    fn reserve(&mut self, _layout: &Layout, _sessions: &[&str]) -> Stored<()> {
-        Ok(())
-    }
-    /// Locks and lends a session's state or, for `None`, the state that sessions share. A session comes first.
+    fn reserve(&mut self, layout: &Layout, sessions: &[&str]) -> Stored<()>;
+    /// Locks a session's state or, for `None`, the state that sessions share. A session comes first.
     fn take_scope(&mut self, layout: &Layout, session: Option<&str>) -> Stored<Box<Scope>>;
-    /// Takes a scope back. It is saved only if `changed`.
-    fn return_scope(&mut self, layout: &Layout, session: Option<&str>, scope: Box<Scope>, changed: bool) -> Stored<()>;
     /// The session and start of each running call, which is a row in the space [`crate::state::RUNNING_SPACE`].
     fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>>;
     /// The time of the latest entry, if that is cheap to know. Each scope also keeps its own clock from running back.
@@ -161,18 +155,4 @@ pub(crate) const START_BYTES: i32 = 19;
 /// The start of the call whose row begins so.
 pub(crate) fn start_of_call(row: &[u8]) -> Stored<Decimal> {
     postcard::from_bytes(row).map_err(StoreError::damaged)
-}
-
-/// The records, up to and including the one that fills a page.
-pub(crate) fn page<E>(records: impl Iterator<Item = Result<Record, E>>) -> Result<Vec<Record>, E> {
-    let (mut page, mut bytes) = (Vec::new(), 0);
-    for record in records {
-        let record = record?;
-        bytes += record.json.len();
-        page.push(record);
-        if bytes >= PAGE_BYTES {
-            break;
-        }
-    }
-    Ok(page)
 }

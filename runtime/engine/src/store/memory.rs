@@ -17,7 +17,7 @@ use crate::error::Stored;
 use crate::intake::Locked;
 use crate::state::{Head, Scope};
 use crate::transition::{Consequence, Request};
-use crate::{Contract, EngineError, StoreError};
+use crate::{Contract, EngineError, StoreError, clock};
 
 /// Sessions are spread over this many locks. One lock per session would cost each event two more atomic operations.
 const SHARDS: usize = 64;
@@ -83,8 +83,8 @@ impl Sessions {
         let mut shared =
             request.shares(plan, session)?.then(|| self.shared.lock()).transpose().map_err(StoreError::from)?;
         // The clock is read under the locks, so that whatever they guard sees times in order.
-        let now = self.advance_clock(now)?;
-        Locked { contract, session, shared: shared.as_deref_mut(), now }.take_into(
+        let now = self.advance_clock(request, now)?;
+        Locked { contract, session, shared: shared.as_deref_mut(), now }.take(
             &mut &*self.desk,
             request,
             consequence,
@@ -120,9 +120,12 @@ impl Sessions {
         Ok((self.shards[index].0.lock()?, self.attic.corner(index)))
     }
 
-    fn advance_clock(&self, now: Decimal) -> Stored<Decimal> {
-        let mut clock = self.clock.lock()?;
-        let now = clock.map_or(now, |clock| clock.max(now));
-        Ok(*clock.insert(now))
+    #[inline(always)]
+    fn advance_clock(&self, request: &Request<'_>, now: Decimal) -> Result<Decimal, EngineError> {
+        let mut clock = self.clock.lock().map_err(StoreError::from)?;
+        match *clock {
+            Some(latest) if latest > now => clock::check(request, latest, now).map(|()| latest),
+            _ => Ok(*clock.insert(now)),
+        }
     }
 }

@@ -3,17 +3,20 @@
 //! Threads take turns on one connection. Each adds its work to the open transaction, or undoes it. The last in line
 //! commits for all of them, and none answers before that. Whoever arrives during the sync makes up the next batch.
 
+mod database;
 mod deferred;
 mod file;
 mod rows;
 mod tables;
+mod witness;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use self::tables::Database;
+use self::database::Database;
+use self::witness::Witness;
 use super::journal::{Journal, Transaction};
 use crate::StoreError;
 use crate::error::Stored;
@@ -23,10 +26,14 @@ const LONGEST_BATCH: Duration = Duration::from_millis(5);
 
 pub(super) struct Sqlite {
     database: Database,
+    /// A temporary store has none.
+    witness: Option<Witness>,
     /// Whoever holds this has the connection.
     batch: Mutex<Option<Batch>>,
     /// The threads that are waiting for `batch`.
     waiting: AtomicUsize,
+    /// How often the wait for another process's lock has run out.
+    lockouts: AtomicUsize,
     closes_lightly: AtomicBool,
 }
 
@@ -38,8 +45,17 @@ struct Batch {
 
 impl Sqlite {
     pub fn open(path: &Path) -> Stored<Self> {
-        let database = Database::new(file::open(path)?);
-        Ok(Self { database, batch: Mutex::new(None), waiting: AtomicUsize::new(0), closes_lightly: false.into() })
+        file::open(path).map(|(connection, witness)| Self::new(Database::new(connection), Some(witness)))
+    }
+
+    pub fn temporary() -> Stored<Self> {
+        let connection = file::temporary().map_err(|error| database::explain(&error))?;
+        Ok(Self::new(Database::new(connection), None))
+    }
+
+    fn new(database: Database, witness: Option<Witness>) -> Self {
+        let (batch, waiting, lockouts, closes_lightly) = Default::default();
+        Self { database, witness, batch, waiting, lockouts, closes_lightly }
     }
 }
 
@@ -54,6 +70,7 @@ impl Drop for Sqlite {
 
 impl Journal for Sqlite {
     fn transact(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
+        let lockouts = self.lockouts.load(Ordering::Relaxed);
         self.waiting.fetch_add(1, Ordering::SeqCst);
         // A turn that ends in a panic has rolled back, so the lock's poison says nothing.
         let mut batch = self.batch.lock().unwrap_or_else(PoisonError::into_inner);
@@ -62,7 +79,7 @@ impl Journal for Sqlite {
         let committed = match &*batch {
             Some(open) => Arc::clone(&open.committed),
             None => {
-                self.database.execute("BEGIN IMMEDIATE", [])?;
+                self.begin(lockouts)?;
                 Arc::clone(&batch.insert(Batch { opened: Instant::now(), committed: Arc::default() }).committed)
             }
         };
@@ -75,7 +92,11 @@ impl Journal for Sqlite {
     }
 
     fn lanes(&self) -> usize {
-        1
+        usize::from(!self.is_in_memory())
+    }
+
+    fn is_in_memory(&self) -> bool {
+        self.witness.is_none()
     }
 
     fn close_lightly(&self) {
@@ -84,6 +105,26 @@ impl Journal for Sqlite {
 }
 
 impl Sqlite {
+    /// Threads that stood in line behind a wait that ran out give up with it, rather than each wait as long in turn.
+    fn begin(&self, lockouts_on_arrival: usize) -> Stored<()> {
+        if self.lockouts.load(Ordering::Relaxed) != lockouts_on_arrival {
+            return Err(StoreError::Locked);
+        }
+        let begun = self.database.begin();
+        if matches!(begun, Err(StoreError::Locked)) {
+            self.lockouts.fetch_add(1, Ordering::Relaxed);
+        }
+        begun
+    }
+
+    fn commit(&self) -> Stored<()> {
+        self.witness.as_ref().map_or(Ok(()), Witness::check_files)?;
+        if let (Some(position), Some(witness)) = (self.database.commit()?, &self.witness) {
+            witness.mark(position);
+        }
+        Ok(())
+    }
+
     /// A savepoint copies each page that changes. The first in a batch needs none: it can give up the whole transaction.
     fn alone(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
         if self.run(work)? { Ok(()) } else { Err(StoreError::Failed("it was undone".to_owned())) }
@@ -103,8 +144,7 @@ impl Sqlite {
     fn in_savepoint(&self, work: &mut dyn FnMut(&mut dyn Transaction) -> bool) -> Stored<()> {
         self.database.execute("SAVEPOINT event", [])?;
         if !self.run(work)? {
-            self.database.forget_work();
-            self.database.execute("ROLLBACK TO event", [])?;
+            self.database.undo("ROLLBACK TO event")?;
         }
         self.database.execute("RELEASE event", [])
     }
@@ -123,12 +163,10 @@ impl Drop for Turn<'_> {
         let Some(batch) = self.batch.take_if(|batch| !is_followed || batch.opened.elapsed() > LONGEST_BATCH) else {
             return;
         };
-        let database = &self.store.database;
-        let outcome = self.outcome.clone().and_then(|()| database.execute("COMMIT", []));
+        let outcome = self.outcome.clone().and_then(|()| self.store.commit());
         if outcome.is_err() {
-            database.forget_work();
             // This fails if SQLite has rolled back already.
-            let _ = database.execute("ROLLBACK", []);
+            _ = self.store.database.undo("ROLLBACK");
         }
         batch.committed.get_or_init(|| outcome);
     }

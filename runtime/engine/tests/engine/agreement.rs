@@ -76,7 +76,7 @@ fn postgres_decides_as_memory_does_through_upgrades_and_pruning() {
 #[test]
 fn state_taken_in_from_the_ledger_decides_as_state_built_live_does() {
     for seed in 100..112 {
-        let (scenario, store) = (Scenario::new(seed, Size::Small), Store::memory_with_ledger());
+        let (scenario, store) = (Scenario::new(seed, Size::Small), Store::temporary().unwrap());
         let engines = [0, 1].map(|number| version(&scenario, number, &store));
         compare(seed, &scenario, |index| &engines[index / 3 % 2]);
         let mut differences = 0;
@@ -92,7 +92,7 @@ fn state_taken_in_from_the_ledger_decides_as_state_built_live_does() {
 fn state_carried_over_from_pruned_entries_decides_as_state_built_live_does() {
     for seed in 200..212 {
         let (scenario, file) = (Scenario::new(seed, Size::Small), StoreFile::new());
-        let store = if seed % 4 == 0 { file.open() } else { Store::memory_with_ledger() };
+        let store = if seed % 4 == 0 { file.open() } else { Store::temporary().unwrap() };
         let engines = [0, 1].map(|number| version(&scenario, number, &store));
         // Pruning everything leaves the idle version behind, so it must start again from the checkpoint.
         compare(seed, &scenario, |index| {

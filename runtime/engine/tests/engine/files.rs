@@ -55,7 +55,7 @@ fn the_files_and_their_folder_are_private() {
     assert_eq!(folder.metadata().unwrap().mode() & 0o777, 0o700);
     let modes: Vec<_> =
         fs::read_dir(folder).unwrap().map(|file| file.unwrap().metadata().unwrap().mode() & 0o777).collect();
-    assert_eq!(modes, [0o600; 3]);
+    assert_eq!(modes, [0o600; 4]);
 }
 
 #[test]
@@ -84,6 +84,33 @@ fn a_newer_or_foreign_file_is_refused_and_left_alone() {
 fn a_url_is_refused_without_being_repeated() {
     let error = Store::open("mysql://aura:password@db.example/aura").unwrap_err();
     assert_eq!(error.to_string(), "`mysql://` stores are not supported; give a file path, `postgres://…` or `memory`");
+}
+
+#[test]
+fn an_address_that_was_not_meant_as_a_file_makes_none() {
+    for address in ["~/aura.db", ":memory:", "postgres:/aura:hunter2@db/aura", "host=db password=hunter2", "Host=db;"] {
+        let error = Store::open(address).unwrap_err().to_string();
+        assert!(error.contains("neither a URL nor a path") && !error.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn pruned_entries_leave_nothing_in_the_file() {
+    let file = StoreFile::new();
+    let engine = engine("policy p node read()", &file.open());
+    (0..20).for_each(|_| Agent::new(&engine, "s").complete("read", "{}", &format!("{:?}", "hunter2 ".repeat(2000))));
+    assert_eq!(engine.prune(1.into()).unwrap(), 40);
+    drop(engine);
+    assert!(!String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains("hunter2"));
+}
+
+#[test]
+fn an_idle_policy_reads_past_the_entries_of_a_busy_one_only_once() {
+    let file = StoreFile::new();
+    let (idle, busy) = (engine("policy idle node ping()", &file.open()), engine(BUDGET, &file.open()));
+    crate::together::pay_together(&busy, "1", &vec!["s".to_owned(); 1000]).unwrap();
+    idle.overdue_calls(1).unwrap();
+    assert_eq!(file.count("layouts WHERE cursor = 1000"), 2);
 }
 
 #[test]

@@ -4,8 +4,10 @@
 
 mod agreement;
 mod approvals;
+mod clocks;
 mod concurrency;
 mod contracts;
+mod damage;
 mod decisions;
 mod files;
 mod idle;

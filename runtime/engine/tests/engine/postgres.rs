@@ -14,7 +14,7 @@ use self::cluster::Cluster;
 use crate::support::{Agent, BUDGET, engine};
 
 /// It serves every test that neither stops nor configures its server.
-static SERVER: LazyLock<Cluster> = LazyLock::new(|| Cluster::new("fsync = off"));
+pub static SERVER: LazyLock<Cluster> = LazyLock::new(|| Cluster::new("fsync = off"));
 
 pub fn fresh_store() -> Store {
     Store::open(&SERVER.database()).unwrap()

@@ -68,7 +68,7 @@ fn each_question_is_asked_once_and_only_when_a_rule_reaches_it() {
 #[test]
 fn a_probe_without_an_answer_denies_and_the_model_is_not_told_why() {
     for (answer, cause) in [(Err("no such host".to_owned()), "no such host"), (Ok("true".to_owned()), "does not fit")] {
-        let store = Store::memory_with_ledger();
+        let store = Store::temporary().unwrap();
         let (engine, script) = (engine(POLICY, &store), Script::new(|_, _| answer.clone()));
         let decision = script.probing(Agent::new(&engine, "s")).decide("1", "deploy", "{}");
         assert_eq!(decision.message(), "Denied by rule `tested`: The probe `next` gave no usable answer.");
@@ -90,7 +90,7 @@ fn no_probe_runs_once_another_rule_denies() {
           require edited: succeeded edit
           ask unsure: args.n > 0
         }";
-    let store = Store::memory_with_ledger();
+    let store = Store::temporary().unwrap();
     let (engine, script) = (engine(policy, &store), Script::new(successor));
     let agent = script.probing(Agent::new(&engine, "s"));
     let denial = agent.decide("1", "send", r#"{"n":1}"#);

@@ -76,7 +76,7 @@ fn a_new_query_that_needs_no_pruned_event_is_answered() {
 
 #[test]
 fn whatever_would_need_a_pruned_event_is_refused_by_name() {
-    let store = &Store::memory_with_ledger();
+    let store = &Store::temporary().unwrap();
     prune_history(store);
     assert_eq!(gaps(&with_rule("count(succeeded pay) < 9"), store), ["the rule `added`"]);
     assert_eq!(gaps(&with_rule("count(succeeded pay within 11h) < 9"), store), ["the rule `added`"]);
@@ -106,7 +106,7 @@ fn only_the_operator_can_accept_a_gap_and_that_lasts() {
 
 #[test]
 fn a_gap_is_not_hidden_by_pruning_with_two_versions() {
-    let store = &Store::memory_with_ledger();
+    let store = &Store::temporary().unwrap();
     let counting = with_rule("count(succeeded pay) == 2");
     let beside = engine(&counting, store);
     let old = engine(OLD, store);
@@ -167,7 +167,7 @@ fn a_new_query_counts_a_call_that_finished_after_the_pruned_entries() {
         ("succeeded pay across sessions since started logout within 5h", 60),
         ("started pay since succeeded login within 5h", 0),
     ] {
-        let store = &Store::memory_with_ledger();
+        let store = &Store::temporary().unwrap();
         let new = engine(&with_total(prune_a_running_payment(store).1, source, total), store);
         assert_eq!(Agent::new(&new, "s").ago(0).call("1", "stop", "{}"), "allow", "{source}");
     }
@@ -175,7 +175,7 @@ fn a_new_query_counts_a_call_that_finished_after_the_pruned_entries() {
 
 #[test]
 fn a_new_query_that_cannot_place_such_a_call_is_refused_until_its_finish_is_pruned() {
-    let store = &Store::memory_with_ledger();
+    let store = &Store::temporary().unwrap();
     let (old, policy) = prune_a_running_payment(store);
     assert_eq!(
         gaps(&with_total(policy, "succeeded pay since succeeded login within 5h", 60), store),

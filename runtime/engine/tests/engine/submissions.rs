@@ -82,7 +82,7 @@ fn a_denial_awaits_the_calls_that_could_turn_every_failed_rule() {
 
 #[test]
 fn a_shadow_decides_on_the_live_history_and_changes_nothing() {
-    let store = Store::memory_with_ledger();
+    let store = Store::temporary().unwrap();
     let live = engine("policy payments node pay(amount: number) node refund()", &store);
     Agent::new(&live, "s").complete("refund", "{}", "null");
     let shadow =

@@ -51,7 +51,7 @@ impl StoreFile {
 }
 
 pub fn on_stores_with_a_ledger(test: impl Fn(&Store)) {
-    test(&Store::memory_with_ledger());
+    test(&Store::temporary().unwrap());
     let file = StoreFile::new();
     test(&file.open());
     test(&crate::postgres::fresh_store());

@@ -36,7 +36,7 @@ fn a_batch_decides_and_records_as_its_events_do_alone() {
         });
         let submitted: Vec<_> = submitted.collect();
         let events: Vec<_> = submitted.iter().map(|(event, submission)| (*event, submission)).collect();
-        let alone = engine(&scenario.policy, &Store::memory_with_ledger());
+        let alone = engine(&scenario.policy, &Store::temporary().unwrap());
         let expected: Vec<_> =
             events.iter().map(|(event, submission)| alone.decide(event, submission).unwrap()).collect();
         let entries = |store: &Store| {

@@ -21,7 +21,7 @@ fn a_new_budget_counts_what_started_before_it_and_nothing_that_was_denied() {
 
 #[test]
 fn a_long_ledger_is_taken_in_whole() {
-    let store = Store::memory_with_ledger();
+    let store = Store::temporary().unwrap();
     let old = engine("policy p node ping()", &store);
     (0..1100).for_each(|_| Agent::new(&old, "s").complete("ping", "{}", "null"));
     let new = engine("policy p node ping() { require all: count(succeeded ping) == 1100 }", &store);

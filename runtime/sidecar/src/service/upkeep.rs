@@ -2,7 +2,7 @@
 //! prunes the ledger.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use aura_contract::{Event, EventKind};
@@ -47,10 +47,13 @@ impl Service {
     /// From now on, the ledger keeps only what `--retain` says. It must be called within an async runtime.
     pub fn prune_as_time_passes(self: &Arc<Self>) {
         let (Some(retention), service) = (self.args.retain, self.clone()) else { return };
+        let (first, began) = (retention.cutoff(), Instant::now());
         tokio::spawn(async move {
             loop {
-                let engine = service.engine();
-                if let Ok(Err(error)) = spawn_blocking(move || engine.prune(retention.cutoff())).await {
+                // Only time that has really passed counts, so a clock that jumps ahead deletes nothing early.
+                let earned = first.checked_add(began.elapsed().as_secs().cast_signed().into()).unwrap_or(first);
+                let (engine, cutoff) = (service.engine(), retention.cutoff().min(earned));
+                if let Ok(Err(error)) = spawn_blocking(move || engine.prune(cutoff)).await {
                     tracing::warn!("the ledger cannot be pruned yet: {error}");
                 }
                 tokio::time::sleep(PRUNE_INTERVAL).await;

@@ -65,7 +65,7 @@ fn with_manifest(wasm: &[u8], manifest: &str) -> Vec<u8> {
 /// A contract that loads may decide as it likes, but its ledger must replay to the same verdicts.
 fn play(wasm: &[u8], trace: &[&str]) -> bool {
     let Ok(contract) = Contract::load(wasm) else { return false };
-    let store = Store::memory_with_ledger();
+    let Ok(store) = Store::temporary() else { return false };
     let Ok(engine) = Engine::new(contract.clone(), store.clone()) else { return false };
     let mut clock = Clock::new(Decimal::ZERO);
     for step in built::steps(trace) {

@@ -215,10 +215,6 @@ impl Transaction for Database {
         Scope::load(Box::new(ScopeRows { database: self.clone(), id }))
     }
 
-    fn return_scope(&mut self, _: &Layout, _: Option<&str>, scope: Box<Scope>, changed: bool) -> Stored<()> {
-        if changed { scope.save() } else { Ok(()) }
-    }
-
     fn running_calls(&mut self, layout: &Layout) -> Stored<Vec<(String, Decimal)>> {
         let sql = "SELECT session, substr(value, 1, $1) FROM aura.running WHERE layout = $2";
         let start = |row: &Row| journal::start_of_call(&column::<Vec<u8>>(row, 1)?);

@@ -68,8 +68,8 @@ impl Roots {
 }
 
 fn read(path: &str) -> Result<Vec<CertificateDer<'static>>, Box<dyn Error>> {
-    let text = std::fs::read_to_string(path)?;
-    Ok(CertificateDer::pem_slice_iter(text.trim_start_matches('\u{feff}').as_bytes()).collect::<Result<_, _>>()?)
+    let text = aura_contract::input::read_text(path.as_ref())?;
+    Ok(CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<_, _>>()?)
 }
 
 /// Checks that the server holds its certificate's key and, given roots, that one of them issued it.

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use aura_contract::Text;
 use serde::{Deserialize, Serialize};
 
-use super::tables::Database;
+use super::database::Database;
 use crate::StoreError;
 use crate::error::Stored;
 use crate::state::key::Key;
@@ -100,11 +100,6 @@ impl Database {
             return self.settle();
         }
         self.execute("INSERT INTO deferred (changes) VALUES (?)", [std::mem::take(&mut deferred.unlogged)])
-    }
-
-    /// Comes after each rollback.
-    pub fn forget_work(&self) {
-        *self.deferred() = Deferred::default();
     }
 
     pub fn change(&self, change: Change) -> Stored<()> {

@@ -1,17 +1,20 @@
-//! Opening a store's file: creating it privately, and refusing one that is not Aura's or is too new.
+//! Opening a store's file: creating it privately, and refusing one that is not Aura's, too new or not whole.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
+use super::database::explain;
 use super::tables::SCHEMA;
+use super::witness::{self, LOG, MARK, Witness, beside};
 use crate::StoreError;
 use crate::error::Stored;
 
@@ -22,28 +25,46 @@ const FORMAT_VERSION: i32 = 1;
 
 /// Another process's transaction is waited for in steps this short, since SQLite's own back-off starves a waiter.
 const BUSY_STEP: Duration = Duration::from_micros(500);
-/// About 15 seconds in all.
-const BUSY_STEPS: i32 = 27_000;
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
 /// Whoever opens the store next reads all of the log that was left, so it is left only while it is this short.
 const SHORT_LOG_BYTES: u64 = 512 << 10;
 
 type Opened<T> = Result<T, Box<dyn Error>>;
 
-pub(super) fn open(path: &Path) -> Stored<Connection> {
-    connect(path).map_err(|cause| StoreError::Unusable { path: path.display().to_string(), cause: cause.to_string() })
+pub(super) fn open(path: &Path) -> Stored<(Connection, Witness)> {
+    connect(path).map_err(|error| {
+        let cause = match error.downcast_ref().map(explain) {
+            Some(StoreError::Failed(cause)) => cause,
+            Some(explained) => explained.to_string(),
+            None => error.to_string(),
+        };
+        StoreError::Unusable { path: path.display().to_string(), cause }
+    })
 }
 
-fn connect(path: &Path) -> Opened<Connection> {
+/// A database without a name, for which SQLite makes a file only once its cache is full.
+pub(super) fn temporary() -> rusqlite::Result<Connection> {
+    let connection = connect_to(Path::new(""))?;
+    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -8192")?;
+    connection.execute_batch(SCHEMA)?;
+    Ok(connection)
+}
+
+fn connect(path: &Path) -> Opened<(Connection, Witness)> {
     // SQLite gives no special meaning to an absolute path, as it does to `:memory:` and `file:…`.
-    let path = std::path::absolute(path)?;
-    create(&path)?;
-    let mut connection =
-        Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    connection.busy_handler(Some(wait))?;
-    connection.set_prepared_statement_cache_capacity(64);
-    // Otherwise SQLite compiles a statement again whenever a value is bound that might suggest another plan.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    create(&std::path::absolute(path)?)?;
+    let path = fs::canonicalize(path)?;
+    let mark = witness::read_mark(&path);
+    // SQLite would delete the log of an empty file.
+    if fs::metadata(&path)?.len() == 0 {
+        witness::check_position(&path, 0, mark)?;
+    }
+    let connection = connect_to(&path)?;
+    // Reading would add files that are read-only too, and that stay so once this one no longer is.
+    if connection.is_readonly(MAIN_DB)? {
+        return Err("it is read-only".into());
+    }
     let is_new = is_new(&connection)?;
     make_private(&path)?;
     use_write_ahead_log(&connection)?;
@@ -53,19 +74,39 @@ fn connect(path: &Path) -> Opened<Connection> {
     if is_new {
         initialise(&connection)?;
     }
+    let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'ledger'), 0)";
+    if let Err(loss) = witness::check_position(&path, connection.query_row(sql, [], |row| row.get(0))?, mark) {
+        // Closing would delete what is left of the log.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        return Err(loss.into());
+    }
+    Ok((connection, Witness::new(&path)?))
+}
+
+fn connect_to(path: &Path) -> rusqlite::Result<Connection> {
+    let mut connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_handler(Some(wait))?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite compiles a statement again whenever a value is bound that might suggest another plan.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 
 /// The last connection to close folds the log into the file. This one will not, if the log is short.
 pub(super) fn keep_short_log(connection: &Connection) -> rusqlite::Result<bool> {
-    let log = connection.path().and_then(|path| fs::metadata(format!("{path}-wal")).ok());
+    let log = connection.path().and_then(|path| fs::metadata(beside(path.as_ref(), LOG)).ok());
     let is_short = log.is_some_and(|log| log.len() < SHORT_LOG_BYTES);
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)
 }
 
 fn wait(steps: i32) -> bool {
+    thread_local!(static BEGAN: Cell<Instant> = Cell::new(Instant::now()));
+    if steps == 0 {
+        BEGAN.set(Instant::now());
+    }
     std::thread::sleep(BUSY_STEP);
-    steps < BUSY_STEPS
+    BEGAN.get().elapsed() < LONGEST_WAIT
 }
 
 fn create(path: &Path) -> Opened<()> {
@@ -75,6 +116,7 @@ fn create(path: &Path) -> Opened<()> {
     if let Some(folder) = path.parent() {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     }
+    witness::forget_deleted(path);
     match File::options().write(true).create_new(true).mode(0o600).open(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
         _ if !fs::metadata(path)?.is_file() => Err("it is not a file".into()),
@@ -99,12 +141,10 @@ fn is_new(connection: &Connection) -> Opened<bool> {
 
 /// The ledger holds arguments and results. SQLite gives the files that it adds the mode of the database.
 fn make_private(path: &Path) -> Opened<()> {
-    let path = fs::canonicalize(path)?;
-    for suffix in ["", "-wal", "-shm"] {
-        let mut file = path.clone().into_os_string();
-        file.push(suffix);
-        if fs::metadata(&file).is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0) {
-            fs::set_permissions(&file, Permissions::from_mode(0o600))
+    for file in ["", LOG, "-shm", MARK].map(|suffix| beside(path, suffix)) {
+        let mode = fs::metadata(&file).map_or(0, |metadata| metadata.permissions().mode());
+        if mode & 0o077 != 0 {
+            fs::set_permissions(&file, Permissions::from_mode(mode & 0o600))
                 .map_err(|error| format!("other users can open it, and that cannot be changed: {error}"))?;
         }
     }

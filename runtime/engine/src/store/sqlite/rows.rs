@@ -2,8 +2,8 @@
 
 use aura_contract::Text;
 
+use super::database::Database;
 use super::deferred::{Address, Change};
-use super::tables::Database;
 use crate::error::Stored;
 use crate::state::Rows;
 use crate::state::key::Key;

@@ -1,16 +1,15 @@
 //! The tables of a SQLite store, and the queries on its ledger, layouts and notes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
 use aura_contract::{Decimal, Text};
-use rusqlite::{Connection, OptionalExtension, Params, Row};
+use rusqlite::Params;
 
-use super::deferred::{Change, Deferred, Latest};
+use super::database::Database;
+use super::deferred::{Change, Latest};
 use super::rows::ScopeRows;
 use crate::desk::{Desk, SWEPT, Shelf};
 use crate::error::Stored;
 use crate::state::{RUNNING_SPACE, Scope};
-use crate::store::journal::{self, Layout, Link, Page, Record, Transaction, UsedTool};
+use crate::store::journal::{self, Layout, Link, PAGE_BYTES, Page, Record, Transaction, UsedTool};
 use crate::{SessionSummary, StoreError};
 
 /// `state` keeps its keys in an index of their own, because a search through a table without row ids reads the whole of
@@ -38,44 +37,10 @@ pub(super) const SCHEMA: &str = "
         shelf INTEGER NOT NULL, key TEXT NOT NULL, expires INTEGER NOT NULL, value TEXT NOT NULL, UNIQUE (shelf, key));
     CREATE INDEX expiries ON notes (shelf, expires);";
 
+/// A layout's cursor moves past other policies' entries once there are this many, which each search would read again.
+const PASSED_ENTRIES: i64 = 1000;
+
 const _: () = assert!(RUNNING_SPACE == 2, "the index `running_calls` spells this number");
-
-/// The connection. Only the thread whose turn it is uses it; the lock lets the scopes that it lends out reach it too.
-#[derive(Clone)]
-pub(super) struct Database(Arc<(Mutex<Connection>, Mutex<Deferred>)>);
-
-impl Database {
-    pub fn new(connection: Connection) -> Self {
-        Self(Arc::new((Mutex::new(connection), Mutex::default())))
-    }
-
-    pub fn deferred(&self) -> MutexGuard<'_, Deferred> {
-        self.0.1.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn with<R>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<R>) -> Stored<R> {
-        work(&self.0.0.lock().unwrap_or_else(PoisonError::into_inner))
-            .map_err(|error| StoreError::Failed(error.to_string()))
-    }
-
-    pub fn execute(&self, sql: &str, params: impl Params) -> Stored<()> {
-        self.with(|connection| connection.prepare_cached(sql)?.execute(params).map(drop))
-    }
-
-    pub fn one<R>(&self, sql: &str, params: impl Params) -> Stored<Option<R>>
-    where
-        R: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
-    {
-        self.with(|connection| connection.prepare_cached(sql)?.query_row(params, |row| R::try_from(row)).optional())
-    }
-
-    pub fn all<R>(&self, sql: &str, params: impl Params) -> Stored<Vec<R>>
-    where
-        R: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
-    {
-        self.with(|connection| connection.prepare_cached(sql)?.query_map(params, |row| R::try_from(row))?.collect())
-    }
-}
 
 /// A hash of the wrong length is read as one that no entry has, so that verifying names the entry.
 fn link(length: i64, hash: &[u8]) -> Link {
@@ -95,10 +60,16 @@ impl Database {
     fn records(&self, clauses: &str, params: impl Params) -> Stored<Vec<Record>> {
         let sql = format!("SELECT position, sequence, CAST(hash AS BLOB), CAST(entry AS BLOB) FROM ledger {clauses}");
         self.with(|connection| {
-            journal::page(connection.prepare_cached(&sql)?.query_map(params, |row| {
-                let (position, sequence, hash, json): (i64, i64, Vec<u8>, _) = row.try_into()?;
-                Ok(Record { position: position.cast_unsigned(), link: link(sequence, &hash), json })
-            })?)
+            let (mut statement, mut page, mut bytes) = (connection.prepare_cached(&sql)?, Vec::new(), 0);
+            let mut rows = statement.query(params)?;
+            while bytes < PAGE_BYTES
+                && let Some(row) = rows.next()?
+            {
+                let (position, sequence, hash, json): (i64, i64, Vec<u8>, Vec<u8>) = row.try_into()?;
+                bytes += json.len();
+                page.push(Record { position: position.cast_unsigned(), link: link(sequence, &hash), json });
+            }
+            Ok(page)
         })
     }
 
@@ -166,8 +137,16 @@ impl Transaction for Database {
     }
 
     fn missed(&mut self, layout: &Layout, limit: usize) -> Stored<Option<Vec<Record>>> {
-        let cursor = self.one::<(i64,)>("SELECT cursor FROM layouts WHERE id = ?", [layout.id])?;
-        cursor.map(|(cursor,)| self.entries(&layout.policy, Page::After(cursor.cast_unsigned()), limit)).transpose()
+        let sql = "SELECT cursor, coalesce((SELECT max(position) FROM ledger), 0) FROM layouts WHERE id = ?";
+        let Some((cursor, end)) = self.one::<(i64, i64)>(sql, [layout.id])? else { return Ok(None) };
+        if cursor >= end {
+            return Ok(Some(Vec::new()));
+        }
+        let missed = self.entries(&layout.policy, Page::After(cursor.cast_unsigned()), limit)?;
+        if missed.is_empty() && end - cursor >= PASSED_ENTRIES {
+            self.advance(layout, end.cast_unsigned())?;
+        }
+        Ok(Some(missed))
     }
 
     fn advance(&mut self, layout: &Layout, position: u64) -> Stored<()> {
@@ -194,10 +173,6 @@ impl Transaction for Database {
         Scope::load(Box::new(ScopeRows { database: self.clone(), layout: layout.id, scope }))
     }
 
-    fn return_scope(&mut self, _: &Layout, _: Option<&str>, scope: Box<Scope>, changed: bool) -> Stored<()> {
-        if changed { scope.save() } else { Ok(()) }
-    }
-
     fn clock(&mut self) -> Stored<Option<Decimal>> {
         let at = self.one::<(String,)>("SELECT at FROM ledger ORDER BY position DESC LIMIT 1", [])?;
         at.map(|(at,)| time(&at)).transpose()
@@ -210,6 +185,7 @@ impl Transaction for Database {
         self.execute(sql, (policy, session, length, &at, hash, json))?;
         let position = self.with(|connection| Ok(connection.last_insert_rowid()))?;
         self.advance(layout, position.cast_unsigned())?;
+        self.note_appended(position);
         let latest = Latest { length, hash: link.hash, position, at };
         self.change(Change::Session((layout.policy.clone(), Text::new(session)), latest))
     }
@@ -272,7 +248,11 @@ impl Transaction for Database {
                          WHERE +policy = ?1 AND position <= ?2 GROUP BY +session) AS last \
                    WHERE sessions.policy = ?1 AND sessions.session = last.session";
         self.execute(sql, params)?;
+        // Freed pages would otherwise keep their arguments and results.
+        let overwrite = |is_on: bool| self.with(|connection| connection.pragma_update(None, "secure_delete", is_on));
+        overwrite(true)?;
         self.execute("DELETE FROM ledger WHERE +policy = ? AND position <= ?", params)?;
+        overwrite(false)?;
         let behind = self.layouts_where(policy, "SELECT id FROM layouts WHERE policy = ? AND cursor < ?", params)?;
         behind.iter().try_for_each(|layout| self.drop_layout(layout))
     }

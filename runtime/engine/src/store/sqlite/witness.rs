@@ -1,0 +1,91 @@
+//! What SQLite does not notice: that a store has lost its latest events, or that its files are gone.
+//!
+//! SQLite takes an emptied file for a new database, and a missing or damaged log for a shorter one. Either would refill
+//! budgets. So the ledger's latest position is also kept in a file beside the store, the *mark*. It is written after
+//! the commit and never synced, so it may lag behind the store, but is never ahead of one that is whole.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use crate::StoreError;
+use crate::error::Stored;
+
+pub(super) const LOG: &str = "-wal";
+pub(super) const MARK: &str = "-mark";
+
+/// One of the files that go with the store's own.
+pub(super) fn beside(store: &Path, suffix: &str) -> PathBuf {
+    let mut path = store.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// The position that the store is known to have reached. Read it before the store, which may be moving on.
+pub(super) fn read_mark(store: &Path) -> i64 {
+    fs::read(beside(store, MARK)).ok().and_then(|bytes| bytes.try_into().ok()).map_or(0, i64::from_le_bytes)
+}
+
+/// Whoever deletes both the file and its log wants a new store.
+pub(super) fn forget_deleted(store: &Path) {
+    if !store.exists() && !beside(store, LOG).exists() {
+        _ = File::options().write(true).truncate(true).open(beside(store, MARK));
+    }
+}
+
+/// Refuses a store that ends before its mark.
+pub(super) fn check_position(store: &Path, position: i64, mark: i64) -> Result<(), String> {
+    if position >= mark {
+        return Ok(());
+    }
+    Err(format!(
+        "it has lost its last {} of {mark} events: it is an older copy, or it or its `{LOG}` file was emptied, \
+         damaged or deleted; restore it, or delete `{}` to go on without them",
+        mark - position,
+        beside(store, MARK).display().to_string().escape_debug()
+    ))
+}
+
+/// Watches over the files of an open store.
+pub(super) struct Witness {
+    /// The database and its log, each with the device and inode that the connection has open.
+    files: [(PathBuf, (u64, u64)); 2],
+    mark: File,
+}
+
+impl Witness {
+    /// The connection must have read the store, so that its log exists.
+    pub fn new(store: &Path) -> io::Result<Self> {
+        let mark = File::options().write(true).create(true).truncate(false).mode(0o600).open(beside(store, MARK))?;
+        let log = beside(store, LOG);
+        let (own, logs) = (fs::metadata(store)?, fs::metadata(&log)?);
+        if rustix::process::geteuid().is_root() {
+            // As SQLite does with its files, so that a look by root does not lock the store's user out.
+            _ = fchown(&mark, Some(own.uid()), Some(own.gid()));
+        }
+        Ok(Self { files: [(store.into(), (own.dev(), own.ino())), (log, (logs.dev(), logs.ino()))], mark })
+    }
+
+    /// Comes before each commit, which would otherwise go to a file that nobody can find again.
+    pub fn check_files(&self) -> Stored<()> {
+        for ((path, identity), may_be_empty) in self.files.iter().zip([false, true]) {
+            let is_open =
+                |file: fs::Metadata| (file.dev(), file.ino()) == *identity && (may_be_empty || file.len() > 0);
+            if !fs::metadata(path).is_ok_and(is_open) {
+                let path = path.display().to_string();
+                return Err(StoreError::Failed(format!(
+                    "`{}` was deleted, emptied or replaced while in use; move it back, or start Aura again",
+                    path.escape_debug()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The ledger has been committed up to this position.
+    pub fn mark(&self, position: i64) {
+        // The event is durable whatever becomes of this.
+        _ = self.mark.write_all_at(&position.to_le_bytes(), 0);
+    }
+}
