@@ -68,10 +68,30 @@ fn a_private_key_is_private_and_never_replaced() {
 #[test]
 fn keys_pass_through_openssl_and_windows_editors() {
     let scratch = signed_by_release();
-    let derived =
-        Command::new("openssl").args(["pkey", "-pubout", "-in"]).arg(scratch.path("release.key")).output().unwrap();
-    assert_eq!(derived.stdout, scratch.read("release.pub"));
-    let text = String::from_utf8(derived.stdout).unwrap();
-    scratch.write("saved.pub", format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")));
-    replay(&scratch, "signed.wasm", "saved.pub").exits(0);
+    let openssl = |options: &[&str]| {
+        let output =
+            Command::new("openssl").args(["pkey", "-in"]).arg(scratch.path("release.key")).args(options).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let text = openssl(&["-pubout"]);
+    assert_eq!(text.as_bytes(), scratch.read("release.pub"));
+    for saved in [
+        format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")),
+        text.replace('\n', "\r"),
+        format!("# The release key\n\n{}", text.replace('\n', " \n\n  ")),
+        openssl(&["-pubout", "-text"]),
+    ] {
+        scratch.write("saved.pub", saved);
+        replay(&scratch, "signed.wasm", "saved.pub").exits(0);
+    }
+    scratch.write("saved.pub", text.repeat(2));
+    assert!(replay(&scratch, "signed.wasm", "saved.pub").exits(2).stderr.contains("several keys"));
+
+    let sign = |key: String| {
+        scratch.write("saved.key", key);
+        scratch.run(&["build", "p.aura", "-o", "again.wasm", "--sign", "saved.key"])
+    };
+    assert!(sign(openssl(&["-aes256", "-passout", "pass:hunter2"])).exits(2).stderr.contains("passphrase"));
+    sign(openssl(&["-text"]) + &text).exits(0);
+    assert_eq!(scratch.read("again.wasm"), scratch.read("signed.wasm"));
 }

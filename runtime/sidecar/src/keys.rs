@@ -2,13 +2,14 @@
 //!
 //! A private key is PKCS #8 and a public key is SubjectPublicKeyInfo, both as PEM, so OpenSSL reads and makes them too.
 
-use std::fs::{self, File};
+use std::fs::{File, Permissions};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use aura_contract::input;
 use aura_contract::signing::{self, SigningKey, VerifyingKey};
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
@@ -43,7 +44,7 @@ pub fn generate(args: &KeygenArgs) -> Result<ExitCode> {
 
 /// The private key in a file.
 pub fn read_private(path: &Path) -> Result<SigningKey> {
-    SigningKey::from_pkcs8_pem(&read_pem(path)?)
+    SigningKey::from_pkcs8_pem(&read_pem(path, "PRIVATE KEY")?)
         .map_err(|_| anyhow!("{} is no Ed25519 private key, such as the `.key` of `aura keygen`", quoted_path(path)))
 }
 
@@ -71,21 +72,35 @@ impl TrustArgs {
 }
 
 fn read_public(path: &Path) -> Result<VerifyingKey> {
-    VerifyingKey::from_public_key_pem(&read_pem(path)?)
+    VerifyingKey::from_public_key_pem(&read_pem(path, "PUBLIC KEY")?)
         .map_err(|_| anyhow!("{} is no Ed25519 public key, such as the `.pub` of `aura keygen`", quoted_path(path)))
 }
 
-fn read_pem(path: &Path) -> Result<String> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read the key {}", quoted_path(path)))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
-    Ok(lines.collect::<Vec<_>>().join("\n"))
+/// The file's block of that kind, without what editors and `openssl -text` put around its lines.
+fn read_pem(path: &Path, label: &str) -> Result<String> {
+    let text = input::read_text(path).with_context(|| format!("cannot read the key {}", quoted_path(path)))?;
+    let lines: Vec<_> = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
+    let (begin, end) = (format!("-----BEGIN {label}-----"), format!("-----END {label}-----"));
+    let blocks = lines.split_inclusive(|line| *line == end);
+    match &blocks.filter_map(|block| block.get(block.iter().position(|line| *line == begin)?..)).collect::<Vec<_>>()[..]
+    {
+        [block] => Ok(block.join("\n")),
+        [] if text.contains(&format!("ENCRYPTED {label}")) => {
+            bail!("{} needs a passphrase, which Aura does not take; `openssl pkey` removes it", quoted_path(path))
+        }
+        [] => Ok(String::new()),
+        _ => bail!("{} holds several keys; give each a file of its own", quoted_path(path)),
+    }
 }
 
+/// A failure leaves no part of the file behind.
 fn create(path: &Path, mode: u32, text: &str) -> Result<()> {
-    let write = || {
-        let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
+    let write = || -> Result<File> {
+        let folder = path.parent().unwrap_or(path);
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
         file.write_all(text.as_bytes())?;
-        file.sync_all()
+        file.as_file().sync_all()?;
+        Ok(file.persist_noclobber(path)?)
     };
-    write().with_context(|| format!("cannot write {}", quoted_path(path)))
+    write().map(drop).with_context(|| format!("cannot write {}", quoted_path(path)))
 }

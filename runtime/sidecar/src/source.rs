@@ -1,13 +1,12 @@
 //! The `CONTRACT` argument: where a command's contract comes from, at its start and at each reload.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use aura_contract::input;
 use aura_engine::Contract;
 
 use crate::keys::TrustArgs;
-use crate::limits::MAX_CONTRACT_BYTES;
 use crate::text::quoted_path;
 
 /// Checks and builds a `.aura` file. Only a binary that has the compiler can supply one.
@@ -61,7 +60,7 @@ impl ContractSource {
                 "{} is a policy, but this command takes a contract: make one with `aura build`",
                 quoted_path(path)
             ),
-            _ => read_file(path).with_context(|| format!("cannot read {}", quoted_path(path)))?,
+            _ => input::read(path).with_context(|| format!("cannot read {}", quoted_path(path)))?,
         };
         self.args
             .trust
@@ -69,13 +68,4 @@ impl ContractSource {
             .and_then(|()| read(&wasm))
             .with_context(|| format!("cannot use {}", quoted_path(path)))
     }
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_CONTRACT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_CONTRACT_BYTES {
-        bail!("it is larger than {} MB", MAX_CONTRACT_BYTES >> 20);
-    }
-    Ok(bytes)
 }
