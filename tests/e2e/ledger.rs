@@ -57,6 +57,15 @@ fn on_store(scratch: &Scratch, command: &str) -> Run {
 }
 
 #[test]
+fn a_secret_in_a_result_is_hidden_to_its_end() {
+    let scratch = shop();
+    record(&scratch, r#"{"type":"result","id":"2","value":"DB_PASSWORD=a$hunter2"}"#);
+    for view in ["ledger show", "ledger show --format json", "ledger export"] {
+        assert!(on_store(&scratch, view).exits(0).stdout.contains("DB_PASSWORD=[masked]"));
+    }
+}
+
+#[test]
 fn the_views_read_well() {
     let scratch = shop();
     let commands = [

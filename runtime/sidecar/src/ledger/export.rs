@@ -13,7 +13,7 @@ use aura_contract::{Event, EventKind};
 use aura_engine::ledger::{Entry, Fate, Input};
 
 use super::Scope;
-use super::show::{masked, masked_json};
+use super::show::{masked, masked_answer, masked_json};
 
 /// What the trace so far says of one session.
 #[derive(Default)]
@@ -96,7 +96,7 @@ fn masked_answers(entry: &Entry<'_>) -> Vec<Answer> {
     let masked = |answer: &Answer| {
         let is_alone = entry.probes.iter().filter(|other| other.probe == answer.probe).count() == 1;
         let args = answer.args.as_deref().map(masked_json).filter(|args| !(is_alone && args.contains(MASK)));
-        Answer { probe: answer.probe.clone(), args, answer: answer.answer.as_deref().map(masked_json), error: None }
+        Answer { probe: answer.probe.clone(), args, answer: answer.answer.as_deref().map(masked_answer), error: None }
     };
     entry.probes.iter().map(masked).collect()
 }

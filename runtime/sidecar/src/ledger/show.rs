@@ -7,7 +7,7 @@ use std::io::Write;
 use anyhow::Result;
 use aura_contract::event::Mode;
 use aura_contract::printing::shortened;
-use aura_contract::secrets::{mask_json, mask_text};
+use aura_contract::secrets::{mask_json, mask_text, scrub_json, scrub_text};
 use aura_contract::{EventKind, Verdict, json, time};
 use aura_engine::ApprovalState;
 use aura_engine::ledger::{Entry, Fate, Input};
@@ -44,6 +44,11 @@ pub(super) fn masked_json(sent: &str) -> String {
     if serde_json::from_str::<&RawValue>(&masked).is_ok() { masked } else { json::quote(&masked) }
 }
 
+/// What a tool or probe answered. Nobody needs to see a command in it whole, so each secret is hidden to its end.
+pub(super) fn masked_answer(sent: &str) -> String {
+    masked_json(&scrub_json(sent))
+}
+
 /// The event with its secrets masked, but for any in a call's id.
 pub(super) fn masked<'a>(event: &'a EventKind<'_>) -> EventKind<'a> {
     let text = |text: &str| Cow::Owned(mask_text(text));
@@ -51,7 +56,7 @@ pub(super) fn masked<'a>(event: &'a EventKind<'_>) -> EventKind<'a> {
         EventKind::Open { context, cwd } => {
             EventKind::Open { context: masked_json(context).into(), cwd: cwd.as_deref().map(text) }
         }
-        EventKind::User { text: said } => EventKind::User { text: text(said) },
+        EventKind::User { text: said } => EventKind::User { text: scrub_text(said) },
         EventKind::Call { id, tool, args, cwd } => EventKind::Call {
             id: Cow::Borrowed(id),
             tool: text(tool),
@@ -59,7 +64,7 @@ pub(super) fn masked<'a>(event: &'a EventKind<'_>) -> EventKind<'a> {
             cwd: cwd.as_deref().map(text),
         },
         EventKind::Result { id, value, error } => {
-            EventKind::Result { id: Cow::Borrowed(id), value: masked_json(value).into(), error: *error }
+            EventKind::Result { id: Cow::Borrowed(id), value: masked_answer(value).into(), error: *error }
         }
         EventKind::Cancel { id } => EventKind::Cancel { id: Cow::Borrowed(id) },
         EventKind::End => EventKind::End,
@@ -121,7 +126,7 @@ fn outcome(entry: &Entry<'_>) -> String {
         None => (entry.approved && outcome.verdict == Some(Verdict::Ask)).then(|| "approved".to_owned()),
     });
     parts.extend(entry.probes.iter().map(|probe| match (&probe.error, &probe.answer) {
-        (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&mask_json(answer))),
+        (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&masked_answer(answer))),
         (cause, _) => format!("probe {} failed: {}", probe.probe, mask_text(cause.as_deref().unwrap_or("no answer"))),
     }));
     let is_unheeded = entry.mode == Mode::Observe && outcome.verdict.is_some_and(|verdict| verdict != Verdict::Allow);
@@ -182,11 +187,10 @@ fn to_json(entry: &Entry<'_>) -> Result<String> {
         };
         serde_json::json!({"id": consent.id, "state": consent.state.name(), "by": by})
     });
-    let masked_raw = |json: &Option<String>| RawValue::from_string(masked_json(json.as_deref()?)).ok();
     let probes = entry.probes.iter().map(|probe| ProbeLine {
         probe: &probe.probe,
-        args: masked_raw(&probe.args),
-        answer: masked_raw(&probe.answer),
+        args: probe.args.as_deref().and_then(|args| RawValue::from_string(masked_json(args)).ok()),
+        answer: probe.answer.as_deref().and_then(|answer| RawValue::from_string(masked_answer(answer)).ok()),
         error: probe.error.as_deref().map(mask_text),
     });
     let mut line = Line {
