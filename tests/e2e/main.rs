@@ -12,6 +12,7 @@ mod diff;
 mod differential;
 mod editor;
 mod evidence;
+mod faults;
 mod fix;
 mod formats;
 mod goals;

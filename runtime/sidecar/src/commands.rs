@@ -4,6 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use rustix::process::Signal;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::source::Builder;
 use crate::text::with_causes;
@@ -40,6 +42,7 @@ pub enum Command {
 impl Command {
     /// Runs it. With a `builder`, a `.aura` policy can stand for its contract.
     pub fn run(self, builder: Option<Builder>) -> Result<ExitCode> {
+        survive_limits_on_file_size()?;
         match self {
             Self::Proxy(args) => proxy::run(*args, builder),
             Self::Serve(args) => serve::run(*args, builder),
@@ -51,6 +54,15 @@ impl Command {
             Self::Keygen(args) => keys::generate(&args),
         }
     }
+}
+
+/// A write past `ulimit -f` then fails as on a full disk. Otherwise it ends the process, and an agent goes ahead when
+/// its hook dies.
+fn survive_limits_on_file_size() -> std::io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let _context = runtime.enter();
+    // The handler outlasts both the stream and the runtime.
+    signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map(drop)
 }
 
 /// Tells the user why a command stopped, unless that was because its reader left.
