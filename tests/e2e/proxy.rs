@@ -3,6 +3,7 @@
 mod bad_input;
 mod calls;
 mod eras;
+mod faults;
 mod listening;
 mod official;
 mod relaying;

@@ -1,6 +1,7 @@
 //! `aura serve`, as a harness and an operator use it.
 
 mod decisions;
+mod faults;
 mod listeners;
 mod operations;
 mod requests;

@@ -4,16 +4,19 @@ mod joining;
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use aura_contract::{Event, EventKind};
 use aura_engine::{ApprovalState, Contract, Decision, EngineError, Recording, Submission};
+use parking_lot::Mutex;
 
 pub use self::joining::{Session, SessionArgs};
 use crate::coverage::needs_of_conversation;
+use crate::limits::MAX_OPEN_REQUEST_BYTES;
 use crate::owner::Owner;
+use crate::room::Room;
 use crate::service::{Service, Version};
 
 /// A call to be decided.
@@ -46,6 +49,8 @@ pub struct Gate {
     calls: AtomicU64,
     /// Cancellations that the store has not taken yet.
     owed: Mutex<Vec<CallId>>,
+    /// For the bytes of the caller's calls, on all of its connections, until they are answered.
+    pub(crate) room: Room,
 }
 
 impl Gate {
@@ -58,7 +63,8 @@ impl Gate {
     ) -> Result<Self> {
         let owner = Owner::register(file, &service.engine().contract().manifest().policy, &session.name)?;
         let (covered, calls, owed) = Default::default();
-        let gate = Self { service, session, owner, allows_missing_events, covered, calls, owed };
+        let room = Room::new(MAX_OPEN_REQUEST_BYTES);
+        let gate = Self { service, session, owner, allows_missing_events, covered, calls, owed, room };
         gate.catch_up()?;
         Ok(gate)
     }
@@ -103,7 +109,7 @@ impl Gate {
 
     /// Gives up on a call. If the store is down, no other call is decided until it has taken this.
     pub fn cancel(&self, call: &CallId) {
-        let mut owed = lock(&self.owed);
+        let mut owed = self.owed.lock();
         if !owed.is_empty() || self.submit_cancel(self.session(), call).is_err() {
             owed.push(call.clone());
         }
@@ -129,7 +135,7 @@ impl Gate {
         // Nobody will finish this call after an error, whether or not the store has it as running.
         let decision = self
             .submit(version, self.session(), call, kind, recording)
-            .inspect_err(|_| lock(&self.owed).push(call.clone()));
+            .inspect_err(|_| self.owed.lock().push(call.clone()));
         decision?.context("the session has no such call")
     }
 
@@ -152,7 +158,7 @@ impl Gate {
     }
 
     fn check_coverage(&self, contract: &Contract) -> Result<()> {
-        let mut covered = lock(&self.covered);
+        let mut covered = self.covered.lock();
         if !self.allows_missing_events && *covered != contract.digest() {
             let needs = needs_of_conversation(contract.manifest());
             ensure!(
@@ -166,7 +172,7 @@ impl Gate {
     }
 
     fn settle(&self) -> Result<(), EngineError> {
-        let mut owed = lock(&self.owed);
+        let mut owed = self.owed.lock();
         while let Some(call) = owed.last() {
             self.submit_cancel(self.session(), call)?;
             owed.pop();
@@ -212,9 +218,4 @@ impl Drop for Gate {
             self.owner.retire();
         }
     }
-}
-
-/// Takes a lock whose data is sound even if a holder has panicked.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,17 +1,20 @@
 //! What every HTTP adapter shares: the listener, the guard against web pages, error answers, and a client.
 
 mod address;
+pub(crate) mod body;
 mod guard;
+mod impatient;
 mod listener;
+mod tls;
 
-use anyhow::Result;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use tokio::signal::unix::{SignalKind, signal};
+use reqwest::Url;
 
 pub use self::address::Address;
 pub use self::listener::{ListenArgs, Listener};
+pub(crate) use self::tls::install_cryptography;
 
 /// An answer of the form `{"error": "…"}`.
 pub fn refusal(status: StatusCode, message: impl std::fmt::Display) -> Response {
@@ -36,24 +39,13 @@ pub fn blocking_client() -> reqwest::blocking::ClientBuilder {
     client().into()
 }
 
-/// A future that ends on `SIGINT` or `SIGTERM`. The signals are caught from this call on.
-pub fn termination() -> Result<impl Future<Output = ()> + use<>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
+/// As [`client`], for one URL. What is meant for this machine goes to no proxy that the environment names.
+pub(crate) fn client_for(url: &Url) -> reqwest::ClientBuilder {
+    if is_loopback(url) { client().no_proxy() } else { client() }
 }
 
-/// Gives the cryptography behind the clients of libraries that look for a process's default.
-pub(crate) fn install_cryptography() {
-    // An error means that it is installed already.
-    _ = cryptography().install_default();
-}
-
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds with any C compiler")]
-fn cryptography() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
+/// Whether a request to this URL stays on the machine.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
 }

@@ -17,11 +17,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::http::{HeaderMap, header};
-use tokio::signal::unix::{SignalKind, signal};
+use futures_util::FutureExt;
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
-use tracing::level_filters::LevelFilter;
 
 use self::config::Config;
 use self::listen::{Caller, Site};
@@ -32,7 +30,9 @@ use crate::http::{Address, ListenArgs, Listener};
 use crate::limits::{DEFAULT_APPROVAL_WAIT_SECONDS, SHUTDOWN_GRACE};
 use crate::mcp::relay::Settings;
 use crate::service::{Service, ServiceArgs};
+use crate::signals::termination;
 use crate::source::{Builder, ContractArgs, ContractSource};
+use crate::telemetry::announce;
 use crate::text::quoted;
 use crate::tokens::{Token, Tokens};
 
@@ -86,7 +86,7 @@ enum Clients {
 
 /// Relays until the client on stdio or its server is done, or until `SIGINT` or `SIGTERM`.
 pub fn run(args: Args, builder: Option<Builder>) -> Result<ExitCode> {
-    args.service.log.start(LevelFilter::INFO);
+    let _log = args.service.log.start_for_server();
     let config = match (&args.config, &args.upstream) {
         (Some(file), _) => Config::read(file)?,
         (None, Some(url)) => Config::of_url(url.clone()),
@@ -120,7 +120,8 @@ pub fn run(args: Args, builder: Option<Builder>) -> Result<ExitCode> {
     let status = runtime.block_on(async {
         let stop = CancellationToken::new();
         // Handlers come first, so that no signal can leave a server behind.
-        let signalled = stop_on_signal(stop.clone())?;
+        let (termination, stopper) = (termination()?, stop.clone().drop_guard());
+        let signalled = tokio::spawn(termination.inspect(|_| drop(stopper)));
         service.reload_on_hangup()?;
         service.prune_as_time_passes();
         if file.is_none() {
@@ -129,7 +130,7 @@ pub fn run(args: Args, builder: Option<Builder>) -> Result<ExitCode> {
         }
         if let (Some(address), Some(tokens)) = (&args.console, tokens) {
             let listener = Listener::bind(address, &args.listener).await?;
-            eprintln!("the console is at {}", listener.url());
+            announce(&format!("the console is at {}", listener.url()));
             tokio::spawn(listener.serve(console::router(service.clone(), tokens), stop.clone().cancelled_owned()));
         }
         let status = serve(clients, &args.listener, Arc::new(settings), upstreams, &stop).await?;
@@ -183,25 +184,13 @@ async fn serve(
         Clients::Http(address, callers) => (address, callers),
     };
     let listener = Listener::bind(&address, listening).await?;
-    eprintln!("listening on {}", listener.url());
+    announce(&format!("listening on {}", listener.url()));
     let (alive, mut connections) = mpsc::channel(1);
     let site = Site::new(callers, settings, upstreams, stop.clone(), &alive);
     listener.serve(listen::router(Arc::new(site)), stop.cancelled()).await;
     drop(alive);
     connections.recv().await;
     Ok(0)
-}
-
-/// The task gives the exit status that stands for the signal.
-fn stop_on_signal(stop: CancellationToken) -> Result<JoinHandle<u8>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(tokio::spawn(async move {
-        let _stop = stop.drop_guard();
-        tokio::select! {
-            _ = interrupt.recv() => 130,
-            _ = terminate.recv() => 143,
-        }
-    }))
 }
 
 /// Whether the `Content-Type` is this one, in any case and with any parameters.

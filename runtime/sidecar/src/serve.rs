@@ -16,17 +16,17 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use tracing::level_filters::LevelFilter;
 
 use self::admission::Admission;
 use self::attempt::Job;
 use self::lanes::Lanes;
 use crate::console;
-use crate::http::{self, Address, ListenArgs, Listener, refusal};
+use crate::http::{Address, ListenArgs, Listener, refusal};
 use crate::limits::DEFAULT_MAX_RATE;
 use crate::service::{Service, ServiceArgs};
+use crate::signals::termination;
 use crate::source::{Builder, ContractArgs, ContractSource};
-use crate::telemetry::Metrics;
+use crate::telemetry::{Metrics, announce};
 use crate::tokens::Tokens;
 
 const OPENAPI: &str = include_str!("serve/openapi.json");
@@ -63,19 +63,19 @@ struct Api {
 
 /// Serves until `SIGINT` or `SIGTERM`.
 pub fn run(args: Args, builder: Option<Builder>) -> Result<ExitCode> {
-    args.service.log.start(LevelFilter::INFO);
+    let _log = args.service.log.start_for_server();
     let service = Service::open(ContractSource::new(args.contract, builder), &args.service)?;
     service.report_inherited_history();
     let tokens = Arc::new(Tokens::load()?);
     let (admission, lanes) = (Admission::new(args.max_rate), Lanes::new(service.store().lanes()));
     let api = Api { service: service.clone(), tokens, admission, lanes, local_files: args.local_files };
     tokio::runtime::Runtime::new()?.block_on(async {
-        let termination = http::termination()?;
+        let termination = termination()?;
         service.reload_on_hangup()?;
         service.cancel_calls_when_overdue();
         service.prune_as_time_passes();
         let listener = Listener::bind(&args.listen, &args.listener).await?;
-        eprintln!("listening on {}", listener.url());
+        announce(&format!("listening on {}", listener.url()));
         listener.serve(router(api), termination).await;
         Ok(ExitCode::SUCCESS)
     })

@@ -3,16 +3,22 @@
 
 mod metrics;
 mod spans;
+mod stderr;
 
 use std::io::IsTerminal;
 
 use aura_contract::EventKind;
 use aura_contract::secrets::mask_text;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::MakeWriter;
 
 pub use self::metrics::Metrics;
 pub use self::spans::Spans;
+pub(crate) use self::stderr::announce;
 use crate::text::printable;
+
+/// The variables with the credentials for a collector of spans.
+pub(crate) const COLLECTOR_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"];
 
 /// How to log.
 #[derive(Clone, Debug, clap::Args)]
@@ -34,10 +40,20 @@ enum LogFormat {
 impl LogArgs {
     /// Starts the process's log, at `default` unless the operator chose a level.
     pub fn start(&self, default: LevelFilter) {
+        self.install(default, std::io::stderr);
+    }
+
+    /// Starts a log that never waits for its reader. Keep what it returns until the process ends.
+    pub(crate) fn start_for_server(&self) -> stderr::Flush {
+        self.install(LevelFilter::INFO, || stderr::Stderr);
+        stderr::Flush
+    }
+
+    fn install(&self, default: LevelFilter, writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
         use tracing_subscriber::prelude::*;
         // Libraries log what they send, which nothing has masked.
         let own = tracing_subscriber::filter::Targets::new().with_target("aura", self.log_level.unwrap_or(default));
-        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+        let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);
         let lines = match self.log_format {
             LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
             LogFormat::Json => lines.json().flatten_event(true).boxed(),

@@ -24,7 +24,7 @@ pub struct Token(blake3::Hash);
 impl Token {
     /// Refuses a token that could be guessed, or that no header could carry. `name` says where it came from.
     pub fn new(name: &str, secret: &str) -> Result<Self> {
-        let secret = secret.trim();
+        let secret = trimmed(secret);
         ensure!(
             secret.len() >= MIN_TOKEN_BYTES,
             "{name} is too short: a token has at least {MIN_TOKEN_BYTES} characters"
@@ -33,17 +33,14 @@ impl Token {
         Ok(Self(blake3::hash(secret.as_bytes())))
     }
 
-    /// Whether this is the token.
-    pub fn is(&self, offered: &str) -> bool {
-        self.0 == blake3::hash(offered.as_bytes())
-    }
-
     /// Whether the request carries it as its one bearer token.
     pub fn authorizes(&self, headers: &HeaderMap) -> bool {
         let mut values = headers.get_all(header::AUTHORIZATION).iter();
         let offered =
             values.next().filter(|_| values.next().is_none()).and_then(|value| value.to_str().ok()?.split_once(' '));
-        offered.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && self.is(token.trim()))
+        offered.is_some_and(|(scheme, token)| {
+            scheme.eq_ignore_ascii_case("bearer") && self.0 == blake3::hash(token.trim().as_bytes())
+        })
     }
 }
 
@@ -67,6 +64,11 @@ impl Tokens {
     }
 }
 
+/// A value without the line end and the byte order mark of the file that it was taken from.
+pub(crate) fn trimmed(value: &str) -> &str {
+    value.trim_start_matches('\u{feff}').trim()
+}
+
 /// 256 random bits, in hexadecimal.
 pub fn random() -> Result<String> {
     let mut bytes = [0; blake3::OUT_LEN];
@@ -83,7 +85,7 @@ fn load(variable: &str, file: &str) -> Result<Token> {
     let secret =
         read_or_create(&path).with_context(|| format!("{variable} is not set, and {name} cannot stand in for it"))?;
     tracing::info!("{variable} is not set, so the token is the one in {name}");
-    Token::new(&name, secret.trim_start_matches('\u{feff}'))
+    Token::new(&name, &secret)
 }
 
 fn read_or_create(path: &Path) -> Result<String> {
@@ -98,6 +100,9 @@ fn read_or_create(path: &Path) -> Result<String> {
             ensure!(refusal.error.kind() == ErrorKind::AlreadyExists, refusal.error);
         }
     }
-    ensure!(std::fs::metadata(path)?.permissions().mode() & 0o077 == 0, "other users can read or write it");
-    Ok(std::fs::read_to_string(path)?)
+    ensure!(
+        std::fs::metadata(path)?.permissions().mode() & 0o077 == 0,
+        "other users can read or write it, until `chmod 600`"
+    );
+    Ok(aura_contract::input::read_text(path)?)
 }

@@ -7,9 +7,12 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use aura_engine::Approval;
 use reqwest::Url;
+use reqwest::blocking::ClientBuilder;
 use serde_json::{Value, json};
 
 use crate::approvals::view::ApprovalView;
+use crate::http::client_for;
+use crate::text::with_causes;
 
 /// The variable that can hold the webhook's URL, which is a secret.
 pub const VARIABLE: &str = "AURA_WEBHOOK";
@@ -83,12 +86,18 @@ impl Courier {
         // If there is no thread, the queue is closed, and each announcement says so.
         _ = std::thread::Builder::new().spawn(move || {
             let _finished = finished;
+            let client = ClientBuilder::from(client_for(&url)).timeout(TIMEOUT).build();
+            let Ok(client) = client.inspect_err(|error| tracing::warn!("the webhook cannot be used: {error}")) else {
+                return;
+            };
             for post in queued {
-                let client = crate::http::blocking_client().timeout(TIMEOUT).build();
-                let sent = client.and_then(|client| client.post(url.clone()).json(&post).send()?.error_for_status());
-                if let Err(error) = sent {
-                    tracing::warn!("the webhook did not take an announcement: {}", error.without_url());
-                }
+                // A redirect is no success either, since it is not followed.
+                let cause = match client.post(url.clone()).json(&post).send() {
+                    Ok(response) if response.status().is_success() => continue,
+                    Ok(response) => format!("it answered with the HTTP status {}", response.status()),
+                    Err(error) => with_causes(&error.without_url().into()),
+                };
+                tracing::warn!("the webhook did not take an announcement: {cause}");
             }
         });
         Self { posts, done: done.into() }

@@ -4,15 +4,13 @@ use std::io::{BufRead, BufReader, Lines};
 use std::process::Stdio;
 
 use aura_contract::limits::MAX_EVENT_BYTES;
+use aura_sidecar::limits::MAX_SESSIONS_OF_A_CALLER;
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
 
-use super::rig::{PATIENCE, POLICY, Peer, Proxy, Site, assert_has, error_text, modern, secret, text};
+use super::rig::{AGREEABLE, PATIENCE, POLICY, Peer, Proxy, Site, assert_has, error_text, modern, secret, text};
 use super::upstream::Remote;
-
-/// Answers every request with an empty result.
-const AGREEABLE: [&str; 4] = ["sed", "-un", "-E", r#"s/.*"id":([0-9]+).*/{"jsonrpc":"2.0","id":\1,"result":{}}/p"#];
 
 /// A listening proxy, as one caller sees it.
 struct Web {
@@ -260,4 +258,42 @@ fn the_token_of_a_harness_cannot_approve_through_a_form() {
     };
     assert_has(&error_text(&answer(&[])["result"]), "needs a person's approval");
     assert_eq!(answer(&["--elicitation", "on"])["result"]["resultType"], "input_required");
+}
+
+#[test]
+fn a_client_that_leaves_or_stops_reading_changes_no_decision_and_holds_up_no_other() {
+    let site = Site::new(POLICY);
+    let (web, mut server) = Web::in_session(&site);
+    let _unread = web.call(json!({ "name": "echo" }));
+    let call = server.receive();
+    server.answer(&call, text(&"x".repeat(8 << 20)));
+    drop(web.call(json!({ "name": "fetch" })));
+    let abandoned = server.receive();
+    assert_has(&error_text(&web.result("alone")), "`alone`");
+
+    let mut last = web.call(json!({ "name": "echo" }));
+    let call = server.receive();
+    server.answer(&abandoned, text("a page"));
+    server.answer(&call, text("done"));
+    assert_eq!(last.next()["result"], text("done"));
+    assert_has(&error_text(&web.result("send")), "`clean`");
+}
+
+#[test]
+fn a_flood_of_sessions_ends_idle_ones_and_never_one_in_use() {
+    let site = Site::new(POLICY);
+    let mut web = Web::new(&site, &[&["--store", "memory", "--"][..], &AGREEABLE].concat());
+    web.initialize().next();
+    let idle = web.session.clone();
+    let open = |_| {
+        web.initialize().next();
+        events(web.request(Method::GET).send().unwrap())
+    };
+    let _in_use: Vec<_> = (0..MAX_SESSIONS_OF_A_CALLER).map(open).collect();
+    let refusal = web.post(json!({ "id": 0, "method": "initialize" })).send().unwrap();
+    assert_eq!(refusal.status(), 503);
+    assert_has(&refusal.text().unwrap(), "64 sessions");
+    assert_eq!(web.result("echo"), json!({}));
+    web.session = idle;
+    assert_eq!(status(web.post(json!({ "id": 1, "method": "ping" }))), 404);
 }

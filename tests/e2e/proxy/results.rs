@@ -52,6 +52,7 @@ fn neither_form_of_a_result_hides_anything_from_an_ensure() {
         ("record", structured("***", json!({ "note": "SECRET" }))),
         ("fetch", structured("SECRET", json!({ "content": "fine" }))),
         ("fetch", structured("fine", json!({ "content": "SECRET" }))),
+        ("fetch", structured(r#"{"a SECRET":"fine"}"#, json!({ "a SECRET": "fine" }))),
         ("fetch", structured("fine", json!({ "a": "fine", "b": "SECRET" }))),
     ] {
         result["_meta"] = json!({ "copy": "SECRET" });

@@ -15,8 +15,17 @@ use crate::support::Scratch;
 
 /// Turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);
-const SECRETS: [&str; 6] = ["AURA_TOKEN", "AURA_ADMIN_TOKEN", "AURA_UPSTREAM_TOKEN", "ADA", "BOB", "OTHER"];
+const SECRETS: [&str; 7] =
+    ["AURA_TOKEN", "AURA_ADMIN_TOKEN", "AURA_UPSTREAM_TOKEN", "OTEL_EXPORTER_OTLP_HEADERS", "ADA", "BOB", "OTHER"];
 const SCRIPTED_SERVER: &str = r#"exec 3<&0; cat <&3 >"$0/to_server" & exec cat "$0/from_server""#;
+
+/// A server that answers every request with an empty result.
+pub const AGREEABLE: [&str; 4] = ["sed", "-un", "-E", r#"s/.*"id":([0-9]+).*/{"jsonrpc":"2.0","id":\1,"result":{}}/p"#];
+/// The line with which a script tells the client that it runs.
+pub const READY: &str = r#"echo '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'"#;
+
+/// A policy under which only an error of the tool itself lets a payment be made again.
+pub const PAYING: &str = "policy test node pay(n: int, note: string?) { once per args.n retryable }";
 
 /// A policy for tests in which its details do not matter.
 pub const POLICY: &str = r#"policy test
@@ -67,13 +76,18 @@ impl Site {
             command.args([option, "0"]);
         }
         command.args(arguments).envs(SECRETS.map(|name| (name, secret(name))));
+        // As if it came from a file that Windows saved.
+        command.env("AURA_UPSTREAM_TOKEN", format!("\u{feff}{}\r\n", secret("AURA_UPSTREAM_TOKEN")));
         Proxy(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn().unwrap())
     }
 
     /// A proxy, and its client on stdio.
     pub fn client(&self, arguments: &[&str]) -> (Proxy, Peer) {
-        let mut proxy =
-            self.spawn(arguments, File::options().create(true).append(true).open(self.path("log")).unwrap());
+        self.client_with(arguments, File::options().create(true).append(true).open(self.path("log")).unwrap())
+    }
+
+    pub fn client_with(&self, arguments: &[&str], errors: impl Into<Stdio>) -> (Proxy, Peer) {
+        let mut proxy = self.spawn(arguments, errors);
         let (input, output) = (proxy.0.stdin.take().unwrap(), proxy.0.stdout.take().unwrap());
         (proxy, Peer::new(input, || output))
     }

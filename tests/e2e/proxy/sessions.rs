@@ -57,7 +57,7 @@ fn a_session_keeps_its_context_and_folder() {
     for options in [&[][..], &["--context", "{"], &["--context", r#"{"user":5}"#]] {
         assert_has(&site.refusal(options), "`--context` does not fit");
     }
-    let mut first = site.connect(&["--context", ada, "--cwd", "/work"]);
+    let mut first = site.connect(&["--context", &format!("\u{feff}{ada}\r\n"), "--cwd", "/work"]);
     first.assert_allows("mine");
     site.connect(&["--cwd", "/work/"]).assert_allows("mine");
     site.connect(&["--context", r#"{ "user": "\u0061da" }"#, "--cwd", "/work"]).assert_allows("mine");

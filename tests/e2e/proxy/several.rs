@@ -164,9 +164,13 @@ fn each_server_gets_only_its_own_secrets() {
 #[test]
 fn a_bad_configuration_is_refused_with_its_cause() {
     let site = Site::new(POLICY);
+    let pasted = format!("ghp_{}", "a1".repeat(18));
     for (config, cause) in [
         ("", "missing field `servers`"),
         ("[servers]", "has no server"),
+        ("\u{feff}{\r\n\"mcpServers\": {\"a\": {\"command\": \"cat\"}}}", "it must be TOML"),
+        (&format!("[servers.a]\nurl = 'http://127.0.0.1'\ntoken_env = '{pasted}'"), "`[masked]` is not set"),
+        (&format!("[servers.a]\ncommand = 'server --token {pasted}'"), "--token [masked]"),
         ("[servers.a]\ncomand = ['cat']", "line 2: unknown field `comand`"),
         ("[servers.a]\ncommand = ['cat']\n[servers.b]\ncommand = ['cat']", "`b` needs a `prefix`"),
         ("[servers.a]\ncommand = ['cat']\nurl = 'http://127.0.0.1'", "either `command`"),
@@ -182,4 +186,20 @@ fn a_bad_configuration_is_refused_with_its_cause() {
         assert_eq!(proxy.status(), Some(2), "{config}");
         assert_has(String::from_utf8(site.read("log")).unwrap().lines().last().unwrap(), cause);
     }
+}
+
+#[test]
+fn a_broken_answer_fails_only_the_calls_of_its_own_server() {
+    let site = Site::new(POLICY);
+    let Trio { mut client, servers: [mut mail, mut web], _proxy } = Trio::new(&site);
+    for tool in ["draft", "web_search"] {
+        client.send(json!({ "id": tool, "method": "tools/call", "params": { "name": tool } }));
+    }
+    let (draft, _) = (mail.receive(), web.receive());
+    web.send_raw(r#"{"result":{"content":"#);
+    let failure = client.receive();
+    assert_eq!(failure["id"], "web_search");
+    assert_has(&error_text(&failure["result"]), "a malformed answer");
+    mail.answer(&draft, text("real"));
+    assert_eq!(client.receive()["result"], text("real"));
 }

@@ -4,9 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use super::rig::{POLICY, Proxy, Site, assert_has, error_text, secret, text};
-
-const READY: &str = r#"echo '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'"#;
+use super::rig::{POLICY, Proxy, READY, Site, assert_has, error_text, secret, text};
 
 #[test]
 fn calls_in_flight_finish_after_the_client_closes_its_output() {
@@ -72,7 +70,7 @@ fn a_client_that_no_longer_listens_ends_the_connection() {
     let site = Site::new(POLICY);
     let (unread, output) = std::io::pipe().unwrap();
     drop(unread);
-    let chatter = format!("while {READY}; do sleep 1; done");
+    let chatter = format!("{READY}; cat");
     let mut command = site.command();
     command.args(["proxy", "policy.wasm", "--", "sh", "-c", &chatter]);
     let mut proxy = Proxy(command.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null()).spawn().unwrap());
@@ -83,8 +81,11 @@ fn a_client_that_no_longer_listens_ends_the_connection() {
 #[test]
 fn the_server_inherits_no_token() {
     let site = Site::new(POLICY);
-    let (mut proxy, _client) =
-        site.proxy(&[], r#"echo "$AURA_TOKEN/$AURA_ADMIN_TOKEN/$AURA_UPSTREAM_TOKEN/$OTHER" >seen"#, "server");
+    let (mut proxy, _client) = site.proxy(
+        &[],
+        r#"echo "$AURA_TOKEN/$AURA_ADMIN_TOKEN/$AURA_UPSTREAM_TOKEN$OTEL_EXPORTER_OTLP_HEADERS/$OTHER" >seen"#,
+        "server",
+    );
     assert_eq!(proxy.status(), Some(0));
     assert_eq!(std::fs::read_to_string(site.path("seen")).unwrap(), format!("///{}\n", secret("OTHER")));
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
 
-use super::rig::{PATIENCE, POLICY, Peer, Proxy, Site, assert_has, error_text, modern, secret, text};
+use super::rig::{PATIENCE, PAYING, POLICY, Peer, Proxy, Site, assert_has, error_text, modern, secret, text};
 
 pub struct Remote {
     pub url: String,
@@ -135,11 +135,13 @@ fn a_replayed_stream_is_decided_like_the_first() {
 
 #[test]
 fn a_failed_exchange_is_no_error_of_the_tool() {
-    let site = Site::new(&format!("{POLICY} node pay(n: int) {{ once per args.n retryable }}"));
+    let site = Site::new(PAYING);
     let (_proxy, mut client, remote) = connect(&site);
     let responses = [
         (500, "content-type: text/html".to_owned(), "SECRET", "500"),
-        (307, format!("location: {}", remote.url), "", "307"),
+        (307, format!("location: {}", remote.url), "", "follows no redirect"),
+        (200, "content-type: application/json".into(), r#"{"result":{"SECRET":NaN}}"#, "a malformed answer"),
+        (200, "content-type: application/json\r\ncontent-length: 99".into(), r#"{"result":"#, "without an answer"),
         (200, "content-type: application/json".into(), r#"{"SECRET":"#, "without an answer"),
         (200, "content-type: text/event-stream".into(), "data: {", "without an answer"),
     ];
@@ -171,4 +173,36 @@ fn a_modern_request_carries_the_headers_of_its_body_and_is_cancelled_by_closing(
     assert_eq!(exchange.stream.read(&mut [0]).unwrap(), 0);
     call(&mut client, modern("alone"));
     assert_eq!(remote.next().headers["mcp-name"], "alone");
+}
+
+#[test]
+fn a_server_that_stalls_on_a_call_and_on_its_cancellation_holds_up_no_other_call() {
+    let site = Site::new(POLICY);
+    let (_proxy, mut client, remote) = connect(&site);
+    call(&mut client, json!({ "name": "fetch" }));
+    let stalled = remote.next();
+    client.send(json!({ "method": "notifications/cancelled", "params": { "requestId": "c" } }));
+    let cancellation = remote.next();
+    assert_eq!(cancellation.body["params"]["requestId"], stalled.body["id"]);
+    client.send(json!({ "id": "d", "method": "tools/call", "params": { "name": "alone" } }));
+    remote.next().answer(text("done"));
+    assert_eq!(client.receive()["result"], text("done"));
+
+    stalled.answer(text("a late page"));
+    assert_eq!(client.receive()["result"], text("a late page"));
+    call(&mut client, json!({ "name": "send" }));
+    assert_has(&error_text(&client.receive()["result"]), "`clean`");
+}
+
+#[test]
+fn a_schema_cannot_ask_for_more_headers_than_a_request_holds() {
+    let site = Site::new(r#"policy test node *"#);
+    let (_proxy, mut client, remote) = connect(&site);
+    let each = |value: fn(u32) -> Value| -> Value { (0..200).map(|n| (format!("p{n}"), value(n))).collect() };
+    let mut params = modern("echo");
+    params["arguments"] = each(|n| json!(n));
+    call(&mut client, params);
+    let schema = json!({ "properties": each(|n| json!({ "x-mcp-header": format!("P{n}") })) });
+    remote.next().answer(json!({ "tools": [{ "name": "echo", "inputSchema": schema }] }));
+    assert_eq!(remote.next().headers.keys().filter(|name| name.starts_with("mcp-param-")).count(), 64);
 }

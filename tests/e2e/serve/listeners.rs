@@ -20,7 +20,18 @@ fn tls_serves_a_client_that_trusts_the_certificate() {
             .status
             .success()
     );
-    let mut server = Server::start(&scratch, &["--tls-cert", "tls.crt", "--tls-key", "tls.key"]);
+    for (certificate, key, cause) in
+        [("tls.key", "tls.key", "no PEM certificate"), ("tls.crt", "tls.crt", "private key")]
+    {
+        let output =
+            Server::command(&scratch, "0").args(["--tls-cert", certificate, "--tls-key", key]).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains(cause));
+    }
+    for name in ["tls.crt", "tls.key"] {
+        let text = String::from_utf8(scratch.read(name)).unwrap();
+        scratch.write(&format!("windows.{name}"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    let mut server = Server::start(&scratch, &["--tls-cert", "windows.tls.crt", "--tls-key", "windows.tls.key"]);
     assert!(server.url.starts_with("https://") && server.get("/healthz").send().is_err());
     let certificate = reqwest::Certificate::from_pem(&scratch.read("tls.crt")).unwrap();
     server.client = aura_sidecar::http::blocking_client().no_proxy().tls_certs_only([certificate]).build().unwrap();

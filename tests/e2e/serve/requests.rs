@@ -37,6 +37,17 @@ fn a_token_that_is_not_set_is_made_once_and_kept_private() {
 }
 
 #[test]
+fn a_token_may_come_from_a_file_that_windows_saved() {
+    let scratch = built(&budget(9));
+    let saved = format!("\u{feff}{TOKEN}\r\n");
+    std::fs::set_permissions(scratch.write(".state/aura/token", &saved), PermissionsExt::from_mode(0o600)).unwrap();
+    for (id, variable) in [saved.as_str(), ""].into_iter().enumerate() {
+        let server = Server::spawn(Server::command(&scratch, "0").env("AURA_TOKEN", variable));
+        assert_eq!(server.verdict(&pay(id, 1)), "allow");
+    }
+}
+
+#[test]
 fn weak_or_equal_tokens_are_refused() {
     let scratch = built(&budget(9));
     for (token, complaint) in [("short", "too short"), (ADMIN_TOKEN, "must differ")] {

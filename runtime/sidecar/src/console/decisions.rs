@@ -1,15 +1,17 @@
 //! Events as rows: from the ledger, so that hooks and other replicas show too, or else as this process decides them.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use aura_contract::secrets::{mask_json, mask_text};
+use aura_contract::printing::shortened;
+use aura_contract::secrets::{mask_json, mask_text, scrub_json};
 use aura_contract::{EventKind, Text, Verdict};
 use aura_engine::ApprovalState;
 use aura_engine::ledger::{Entry, Input};
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::response::Response;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
@@ -48,7 +50,9 @@ impl Row {
             Input::Event(EventKind::Open { context, .. }) => (None, mask_json(context)),
             Input::Event(EventKind::User { text }) => (None, mask_text(text)),
             Input::Event(EventKind::Call { tool, args, .. }) => (Some(&**tool), mask_json(args)),
-            Input::Event(EventKind::Result { value, .. }) => (entry.outcome.tool.as_deref(), mask_json(value)),
+            Input::Event(EventKind::Result { value, .. }) => {
+                (entry.outcome.tool.as_deref(), scrub_json(value).into_owned())
+            }
             _ => (entry.outcome.tool.as_deref(), String::new()),
         };
         let approved_by = entry.approval.and_then(|consent| match consent.state {
@@ -86,7 +90,7 @@ impl Row {
 }
 
 fn start_of(text: String) -> String {
-    text.char_indices().nth(DETAIL_CHARACTERS).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
+    shortened(&text, DETAIL_CHARACTERS).into_owned()
 }
 
 /// On a store without a ledger, the latest decisions since somebody first looked.
@@ -95,7 +99,7 @@ pub struct Unrecorded(Mutex<Option<(Receiver<Notice>, VecDeque<Row>)>>);
 
 impl Unrecorded {
     fn after(&self, service: &Service, after: u64) -> Vec<Row> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         let (notices, rows) = state.get_or_insert_with(|| (service.subscribe(), VecDeque::new()));
         for _ in 0..=notices.len() {
             match notices.try_recv() {

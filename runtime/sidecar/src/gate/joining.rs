@@ -7,6 +7,7 @@ use aura_contract::{Event, EventKind};
 
 use crate::service::Service;
 use crate::text::{quoted, quoted_path};
+use crate::tokens::trimmed;
 
 const FRESH: &str = "new";
 
@@ -39,6 +40,7 @@ impl Session {
         }
         let cwd =
             cwd.map(|folder| absolute(&folder).with_context(|| format!("`--cwd` cannot be {}", quoted_path(&folder))));
+        let context = context.map(|json| trimmed(&json).to_owned());
         Ok(Self { name, context, cwd: cwd.transpose()? })
     }
 

@@ -15,18 +15,19 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
-use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
 use super::guard::Guard;
-use super::{Address, cryptography, refusal};
-use crate::limits::{DRAIN_TIMEOUT, HEAD_TIMEOUT, MAX_CONNECTIONS};
+use super::impatient::Impatient;
+use super::tls::acceptor;
+use super::{Address, refusal};
+use crate::limits::{BODY_TIMEOUT, DRAIN_TIMEOUT, HEAD_TIMEOUT, MAX_CONNECTIONS, MAX_HEAD_BYTES};
+use crate::room::Room;
 use crate::text::quoted_path;
 
 /// After a failed `accept`, which mostly means that the process is out of file descriptors.
@@ -93,8 +94,9 @@ impl Listener {
     }
 
     /// Answers requests until `shutdown` ends, and then finishes those that have begun.
-    pub async fn serve(self, router: Router, shutdown: impl Future<Output = ()>) {
-        let (connections, room) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    pub async fn serve(self, router: Router, shutdown: impl Future) {
+        let (connections, most) = (GracefulShutdown::new(), most_connections());
+        let (room, mut is_full) = (Room::new(most), false);
         let router = router.with_state(());
         let accepting = async {
             loop {
@@ -104,8 +106,14 @@ impl Listener {
                     tokio::time::sleep(ACCEPT_PAUSE).await;
                     continue;
                 };
-                // Past the limit, dropping the stream refuses it at once.
-                let Ok(place) = room.clone().try_acquire_owned() else { continue };
+                let Some(place) = room.take(1) else {
+                    if !std::mem::replace(&mut is_full, true) {
+                        tracing::warn!("{most} connections are open already, so new ones are closed");
+                    }
+                    continue;
+                };
+                is_full = false;
+                let stream = Impatient::new(stream, BODY_TIMEOUT);
                 let (tls, guard, router, watcher) =
                     (self.tls.clone(), self.guard.clone(), router.clone(), connections.watcher());
                 tokio::spawn(async move {
@@ -122,7 +130,7 @@ impl Listener {
             }
         };
         tokio::select! {
-            () = shutdown => {}
+            _ = shutdown => {}
             () = accepting => {}
         }
         drop(self);
@@ -161,7 +169,7 @@ async fn converse(
         }
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_header_size(MAX_HEAD_BYTES);
     if let Err(error) = watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await {
         tracing::debug!("a connection ended: {error}");
     }
@@ -178,12 +186,13 @@ async fn bind_unix(path: &Path) -> io::Result<UnixListener> {
     Ok(socket)
 }
 
-fn acceptor((certificates, key): (&Path, &Path)) -> Result<TlsAcceptor> {
-    let chain = CertificateDer::pem_file_iter(certificates).and_then(Iterator::collect);
-    let chain = chain.with_context(|| format!("cannot read the certificate {}", quoted_path(certificates)))?;
-    let key = PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read the key {}", quoted_path(key)))?;
-    let config =
-        rustls::ServerConfig::builder_with_provider(cryptography().into()).with_safe_default_protocol_versions()?;
-    let config = config.with_no_client_auth().with_single_cert(chain, key);
-    Ok(Arc::new(config.context("the certificate and its key cannot serve TLS")?).into())
+/// Raises the limit on open files, which is often 1,024, and leaves a quarter of it to the store, probes and servers.
+fn most_connections() -> usize {
+    let (limit, wanted) = (getrlimit(Resource::Nofile), 2 * MAX_CONNECTIONS as u64);
+    if limit.current.is_some_and(|current| current < wanted) {
+        // If the system refuses, the old limit counts.
+        _ = setrlimit(Resource::Nofile, Rlimit { current: Some(limit.maximum.unwrap_or(wanted).min(wanted)), ..limit });
+    }
+    let files = getrlimit(Resource::Nofile).current.unwrap_or(wanted).min(wanted) as usize;
+    MAX_CONNECTIONS.min(files / 4 * 3)
 }

@@ -6,6 +6,7 @@ use aura_contract::{Shape, json};
 
 use super::methods::{self, Governed};
 use super::object::{FormError, Object, fold};
+use crate::limits::MAX_NAME_BYTES;
 use crate::text::{quoted, same_json};
 
 /// Members of `params` that belong to the protocol and are no arguments.
@@ -28,7 +29,9 @@ impl Intent {
             return Ok(Self { kind, node: kind.method().to_owned(), args: args.to_string() });
         }
         let node = params.string("name")?.ok_or_else(|| FormError("`name` must be a string".into()))?;
-        if !methods::is_tool_name(&node) {
+        if node.len() > MAX_NAME_BYTES {
+            return Err(FormError(format!("a tool's name has at most {MAX_NAME_BYTES} bytes")));
+        } else if !methods::is_tool_name(&node) {
             return Err(FormError(format!("no tool may be called {}", quoted(&node))));
         }
         Ok(Self { kind, node, args: params.object("arguments")?.unwrap_or_default().to_string() })

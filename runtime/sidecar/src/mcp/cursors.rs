@@ -4,46 +4,57 @@ use std::collections::HashMap;
 
 use crate::limits::MAX_PAGES;
 
+/// A cursor's digest, since a server may make the cursor itself as long as a message.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Cursor(blake3::Hash);
+
+impl Cursor {
+    pub fn new(text: &str) -> Self {
+        Self(blake3::hash(text.as_bytes()))
+    }
+}
+
 /// Which cursor led to which, in one list. Links, unlike a set of cursors seen, stay right when two listings overlap.
 #[derive(Default)]
 pub struct Cursors {
-    next: HashMap<String, String>,
+    next: HashMap<Cursor, Cursor>,
 }
 
 impl Cursors {
     /// Notes that the page at `cursor` points to `next`, and says whether a client should follow.
-    pub fn admit(&mut self, cursor: Option<&str>, next: &str) -> bool {
-        let Some(cursor) = cursor else {
+    pub fn admit(&mut self, cursor: Option<Cursor>, next: &str) -> bool {
+        let (Some(cursor), next) = (cursor, Cursor::new(next)) else {
             self.next.clear();
             return true;
         };
         // INVARIANT: the links hold no circle, so this walk ends.
-        let mut onward = std::iter::successors(Some(next), |page| self.next.get(*page).map(String::as_str));
+        let mut onward = std::iter::successors(Some(next), |page| self.next.get(page).copied());
         if self.next.len() >= MAX_PAGES || onward.any(|page| page == cursor) {
             return false;
         }
-        self.next.insert(cursor.to_owned(), next.to_owned());
+        self.next.insert(cursor, next);
         true
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Cursors, MAX_PAGES};
+    use super::{Cursor, Cursors, MAX_PAGES};
 
     #[test]
     fn overlapping_listings_are_no_circle() {
         let mut cursors = Cursors::default();
         for (cursor, next) in [(None, "a"), (None, "a"), (Some("a"), "b"), (Some("b"), "c"), (Some("a"), "b")] {
-            assert!(cursors.admit(cursor, next));
+            assert!(cursors.admit(cursor.map(Cursor::new), next));
         }
-        assert!(!cursors.admit(Some("c"), "a"));
+        assert!(!cursors.admit(Some(Cursor::new("c")), "a"));
     }
 
     #[test]
     fn fresh_cursors_cannot_go_on_for_ever() {
         let mut cursors = Cursors::default();
-        let pages = (0..).take_while(|page| cursors.admit(Some(&page.to_string()), &(page + 1).to_string()));
+        let pages =
+            (0..).take_while(|page| cursors.admit(Some(Cursor::new(&page.to_string())), &(page + 1).to_string()));
         assert_eq!(pages.count(), MAX_PAGES);
     }
 }

@@ -8,14 +8,18 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::message::Invocation;
-use super::methods::PROTOCOL_VERSION;
+use super::methods::{PROTOCOL_VERSION, is_tool_name};
 use super::object::Object;
+use crate::limits::MAX_LISTED_TOOLS;
 
 pub const SESSION: &str = "mcp-session-id";
 pub const VERSION: &str = "mcp-protocol-version";
 
 /// A header differs from the body.
 pub const MISMATCH: i32 = -32020;
+
+/// Arguments of one tool that are repeated as headers. Servers take no more than about 100 headers in all.
+const MAX_MIRRORED: usize = 64;
 
 const BASE64_OPENING: &str = "=?base64?";
 const BASE64_CLOSING: &str = "?=";
@@ -55,8 +59,12 @@ pub struct MirroredArguments(HashMap<String, Vec<(String, Vec<String>)>>);
 impl MirroredArguments {
     /// Takes in a page of `tools/list`.
     pub fn learn(&mut self, page: &Object) {
+        if self.0.len() >= MAX_LISTED_TOOLS {
+            self.0.clear();
+        }
         for tool in page.elements("tools").into_iter().flatten().filter_map(|tool| Object::parse(tool, "a tool").ok()) {
-            if let (Some(name), Ok(Some(schema))) = (tool.string_at(&["name"]), tool.object("inputSchema")) {
+            let name = tool.string_at(&["name"]).filter(|name| is_tool_name(name));
+            if let (Some(name), Ok(Some(schema))) = (name, tool.object("inputSchema")) {
                 let mut marked = Vec::new();
                 find_marked(&schema, &[], &mut marked);
                 self.0.insert(name, marked);
@@ -76,11 +84,12 @@ impl MirroredArguments {
     }
 }
 
-fn find_marked(schema: &Object, path: &[String], marked: &mut Vec<(String, Vec<String>)>) {
-    marked.extend(schema.string_at(&["x-mcp-header"]).map(|name| (name, path.to_vec())));
+fn find_marked(schema: &Object, path: &[&str], marked: &mut Vec<(String, Vec<String>)>) {
+    let name = schema.string_at(&["x-mcp-header"]).filter(|_| marked.len() < MAX_MIRRORED);
+    marked.extend(name.map(|name| (name, path.iter().map(|&key| key.to_owned()).collect())));
     for (key, property) in schema.object("properties").ok().flatten().unwrap_or_default().members() {
         if let Ok(property) = Object::parse(property, "a schema") {
-            find_marked(&property, &[path, &[key.to_owned()]].concat(), marked);
+            find_marked(&property, &[path, &[key]].concat(), marked);
         }
     }
 }

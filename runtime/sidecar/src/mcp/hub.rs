@@ -19,6 +19,7 @@ use super::{Incoming, Lane, Side};
 use crate::limits::MAX_REQUESTS_IN_FLIGHT;
 use crate::text::quoted;
 
+const LISTEN: &str = "subscriptions/listen";
 const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 
 /// Something for the transport to do.
@@ -102,8 +103,9 @@ impl Hub {
             }
             Ok(Message::Notification(ref notification)) if !self.admit(server, notification) => {}
             Err(rejection) if !rejection.single().is_some_and(|one| one.is_request()) => {
-                for number in rejection.answered().unwrap_or_else(|| self.requests.keys().copied().collect()) {
-                    self.lose(server, number, "the server sent an answer that is malformed or too large".into());
+                let awaited = self.requests.iter().filter(|(_, request)| request.method != LISTEN);
+                for number in rejection.answered().unwrap_or_else(|| awaited.map(|(number, _)| *number).collect()) {
+                    self.lose(server, number, rejection.loss(Side::Server));
                 }
             }
             _ => self.steps.push(Step::ToRelay(incoming)),
@@ -234,13 +236,16 @@ impl Hub {
             .map(|id| id.parse().ok().filter(|number| self.awaits(*number, server)));
         match (notification.method.as_str(), subscription) {
             (_, Some(None)) => false,
-            (PROGRESS, _) => self.requests.values().any(|request| {
-                request.unanswered.contains(&server) && request.progress_token.as_deref() == params.get("progressToken")
-            }),
+            (PROGRESS, _) => {
+                let token = params.get("progressToken");
+                let mut own = self.requests.values().filter(|request| request.unanswered.contains(&server));
+                own.any(|request| request.progress_token.as_deref() == token)
+            }
             (ACKNOWLEDGED, Some(Some(number))) => {
                 if let Some(waiting) =
                     self.requests.get_mut(&number).and_then(|request| request.acknowledgements.as_mut())
                 {
+                    waiting.retain(|(from, _)| *from != server);
                     waiting.push((server, notification.clone()));
                 }
                 self.acknowledge(number);
@@ -250,7 +255,7 @@ impl Hub {
             (CANCELLED, _) => {
                 let number = params.get("requestId").and_then(|id| id.parse().ok());
                 let request = number.and_then(|number| self.requests.get(&number));
-                request.is_none_or(|request| request.method != "subscriptions/listen" || request.unanswered == [server])
+                request.is_none_or(|request| request.method != LISTEN || request.unanswered == [server])
             }
             _ => true,
         }

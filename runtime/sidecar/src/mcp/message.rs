@@ -78,6 +78,11 @@ impl Invocation {
         Self { method: method.to_owned(), params, envelope }
     }
 
+    /// About how many bytes it takes in memory.
+    pub fn size(&self) -> usize {
+        self.params.size() + self.envelope.size()
+    }
+
     fn into_envelope(mut self, id: Option<&Id>) -> Object {
         if let Some(id) = id {
             self.envelope.set("id", id.as_json());

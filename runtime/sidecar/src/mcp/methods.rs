@@ -2,6 +2,7 @@
 
 use super::Side;
 use super::object::{Object, fold};
+use crate::limits::MAX_NAME_BYTES;
 
 pub const CANCELLED: &str = "notifications/cancelled";
 pub const PROGRESS: &str = "notifications/progress";
@@ -68,9 +69,9 @@ impl Governed {
 /// Whether a tool may have this name. It must not pass for one of the protocol's own nodes, nor for a shorter name
 /// where a NUL ends a string.
 pub fn is_tool_name(name: &str) -> bool {
-    let folded = fold(name);
+    let is_plain = name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control);
     let reserved = [Governed::Resource, Governed::Prompt, Governed::Sampling];
-    !name.contains(char::is_control) && reserved.iter().all(|kind| fold(kind.method()) != folded)
+    is_plain && !reserved.map(|kind| fold(kind.method())).contains(&fold(name))
 }
 
 pub fn request(from: Side, method: &str) -> Option<Treatment> {
@@ -106,6 +107,11 @@ pub fn is_notification(from: Side, method: &str) -> bool {
                 | "subscriptions/acknowledged"
         ),
     })
+}
+
+/// Whether a notification only tells how work is going, so that nothing depends on its arrival.
+pub fn is_report(method: &str) -> bool {
+    matches!(method, PROGRESS | "notifications/message")
 }
 
 /// Whether a request is of revision 2026-07-28 or later, whose results must say what type they are.

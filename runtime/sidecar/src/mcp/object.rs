@@ -39,6 +39,11 @@ impl Object {
         self.0.is_empty()
     }
 
+    /// About how many bytes it takes in memory.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|member| size_of_val(member) + member.0.len() + member.1.len()).sum()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.members().map(|(key, _)| key)
     }

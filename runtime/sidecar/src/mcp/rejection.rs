@@ -6,6 +6,7 @@ use aura_contract::limits::MAX_EVENT_BYTES;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::Side;
 use super::message::{INVALID_REQUEST, Id, MessageError};
 
 /// A refused message.
@@ -23,16 +24,26 @@ impl Rejection {
     }
 
     pub fn oversize(start: &[u8]) -> Self {
-        let cause = format!("the message is larger than {} MiB", MAX_EVENT_BYTES >> 20);
+        let cause = format!("the message is larger than {} MB", MAX_EVENT_BYTES >> 20);
         Self { is_oversize: true, ..Self::new(start, MessageError::new(INVALID_REQUEST, cause)) }
     }
 
     /// The relay's numbers for the requests that it was meant to answer. `None` if that could be any of them, since the
-    /// id was in the part that is gone.
+    /// id is missing or comes after the fault.
     pub fn answered(&self) -> Option<Vec<u64>> {
-        let answers = || self.remains.iter().filter(|one| one.is_answer());
-        let is_cut_off = self.is_oversize && answers().any(|one| one.id().is_none());
-        (!is_cut_off).then(|| answers().filter_map(|one| one.id()?.number()).collect())
+        // A log line may have an `error` or an `id` too, but is whole and has no `jsonrpc`.
+        let is_unnamed = |one: &Remains| one.is_answer() && one.ids.is_empty() && (one.breaks_off || one.has_version);
+        let answers = self.remains.iter().filter(|one| !one.has_method && (one.has_outcome || one.has_version));
+        let numbers = answers.flat_map(|one| &one.ids).flatten().filter_map(Id::number);
+        (!self.remains.iter().any(is_unnamed)).then(|| numbers.collect())
+    }
+
+    /// Why those requests get no answer. The fault stays unsaid, since it may quote a key that no rule has seen.
+    pub fn loss(&self, from: Side) -> String {
+        match self.is_oversize {
+            true => format!("the {from} sent an answer, but {}", self.error),
+            false => format!("the {from} sent a malformed answer"),
+        }
     }
 
     /// What it seems to be, unless it is a batch.
@@ -47,6 +58,8 @@ pub struct Remains {
     ids: Vec<Option<Id>>,
     has_method: bool,
     has_outcome: bool,
+    has_version: bool,
+    breaks_off: bool,
 }
 
 impl Remains {
@@ -55,7 +68,7 @@ impl Remains {
         let read = |text: &str| {
             let mut remains = Self::default();
             // The visitor keeps what came before the fault, which is already known.
-            let _ = serde_json::Deserializer::from_str(text).deserialize_map(&mut remains);
+            remains.breaks_off = serde_json::Deserializer::from_str(text).deserialize_map(&mut remains).is_err();
             remains
         };
         match serde_json::from_str::<Vec<&RawValue>>(&text) {
@@ -90,6 +103,7 @@ impl<'de> Visitor<'de> for &mut Remains {
             let folded = super::object::fold(&key);
             self.has_method |= folded == "method";
             self.has_outcome |= folded == "result" || folded == "error";
+            self.has_version |= folded == "jsonrpc";
             let value: &RawValue = members.next_value()?;
             if key == "id" {
                 self.ids.push(Id::parse(value.get()));

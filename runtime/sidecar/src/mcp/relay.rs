@@ -12,13 +12,13 @@ mod notifications;
 mod parking;
 mod rounds;
 
-use aura_contract::secrets::mask_text;
-
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::cursors::Cursors;
+use aura_contract::secrets::mask_text;
+
+use super::cursors::{Cursor, Cursors};
 use super::message::{
     Answer, INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, Id, Invocation, METHOD_NOT_FOUND, Message, MessageError,
 };
@@ -29,7 +29,7 @@ use super::requests::Requests;
 use super::routes::Routes;
 use super::{Incoming, Lane, Side};
 use crate::gate::Gate;
-use crate::limits::MAX_REQUESTS_IN_FLIGHT;
+use crate::limits::{MAX_NAME_BYTES, MAX_REQUESTS_IN_FLIGHT};
 use crate::text::{printable, quoted};
 use asking::{Asker, Question};
 use calls::Call;
@@ -69,6 +69,8 @@ pub struct Relay {
     server: Peer,
     /// The numbers of each side's calls that wait to be decided, in the order of their arrival.
     parked: [BTreeSet<u64>; 2],
+    /// How many of those wait for a result or a person.
+    waiting: usize,
     next_look: Instant,
     /// Calls that wait for the client to retry them with more input, oldest first.
     paused: BTreeMap<String, Paused>,
@@ -96,7 +98,7 @@ enum Purpose {
     Greeting,
     Page {
         method: String,
-        cursor: Option<String>,
+        cursor: Option<Cursor>,
     },
     Subscription,
     Call(Call),
@@ -120,6 +122,7 @@ impl Relay {
             client: peer(),
             server: peer(),
             parked: Default::default(),
+            waiting: 0,
             next_look: Instant::now(),
             paused: BTreeMap::new(),
             questions: BTreeMap::new(),
@@ -167,6 +170,11 @@ impl Relay {
             let cause = format!("this proxy does not relay the method {}", quoted(&request.method));
             return Err(MessageError::new(METHOD_NOT_FOUND, cause));
         };
+        let token = request.params.at(&["_meta", "progressToken"]).unwrap_or_default();
+        if id.as_json().len().max(token.len()) > MAX_NAME_BYTES {
+            let cause = format!("an id or a progress token has at most {MAX_NAME_BYTES} bytes");
+            return Err(MessageError::new(INVALID_REQUEST, cause));
+        }
         if request.params.get("task").is_some() {
             return Err(MessageError::new(INVALID_PARAMS, "this proxy does not relay tasks: leave out `task`"));
         }
@@ -194,7 +202,7 @@ impl Relay {
             Treatment::Subscription => Purpose::Subscription,
             Treatment::Page => {
                 let cursor = request.params.string("cursor").map_err(MessageError::invalid_params)?;
-                Purpose::Page { method: request.method.clone(), cursor }
+                Purpose::Page { method: request.method.clone(), cursor: cursor.as_deref().map(Cursor::new) }
             }
         };
         self.forward(from, id, request, purpose);
@@ -234,10 +242,7 @@ impl Relay {
     /// Tells whoever waits on an unreadable message. A server's stray output, such as a log line, gets no reply.
     fn reject(&mut self, from: Side, lane: Lane, rejection: &Rejection) {
         note(format!("refused a message from the {from}: {}", rejection.error));
-        let refusal = match rejection.is_oversize {
-            true => Refusal::of_lost_answer(format!("the {from} sent an answer, but {}", rejection.error)),
-            false => Refusal::of_malformed_answer(from),
-        };
+        let refusal = Refusal::of_lost_answer(rejection.loss(from));
         for number in rejection.answered().unwrap_or_else(|| self.peer(from.other()).requests.awaited()) {
             if !self.is_parked(from.other(), number) {
                 self.fail(from.other(), number, &refusal);

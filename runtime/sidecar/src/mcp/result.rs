@@ -82,9 +82,12 @@ fn value_of_text(text: Option<String>, shape: &Shape) -> String {
     }
 }
 
-/// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`.
+/// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`. No rule sees the
+/// key, so it must be a mere word: an address, a token or a sentence there is data.
 pub(super) fn wrapped(structured: &str) -> Option<&str> {
-    if let [(_, inner)] = json::members(structured).ok()?.as_slice() { Some(inner) } else { None }
+    const MAX_KEY_BYTES: usize = 24;
+    let [(key, inner)] = <[_; 1]>::try_from(json::members(structured).ok()?).ok()?;
+    (key.len() <= MAX_KEY_BYTES && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')).then_some(inner)
 }
 
 fn admits_object(shape: &Shape) -> bool {

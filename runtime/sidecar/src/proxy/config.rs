@@ -5,19 +5,27 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use aura_contract::input::read_text;
+use aura_contract::secrets::mask_text;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 
 use super::upstream::{Endpoint, Program, Upstream, Upstreams};
 use crate::gate::SessionArgs;
+use crate::http::{client_for, is_loopback};
 use crate::limits::HEAD_TIMEOUT;
 use crate::mcp::routes::{Route, Routes};
+use crate::telemetry::COLLECTOR_VARIABLES;
 use crate::text::{quoted, quoted_path};
-use crate::tokens::{ADMIN_VARIABLE, HARNESS_VARIABLE};
+use crate::tokens::{ADMIN_VARIABLE, HARNESS_VARIABLE, trimmed};
 
 /// The variable that holds the bearer token for `--upstream`.
 const UPSTREAM_VARIABLE: &str = "AURA_UPSTREAM_TOKEN";
+
+/// A client's own list cannot stand in: it gives no prefixes, and a guess would let tools miss the rules that name them.
+const NOT_JSON: &str = "it must be TOML, with `[servers.NAME]` and `command = [\"PROGRAM\", \"ARGUMENT\"]` for each \
+    server; in a client's `mcpServers`, put `aura proxy CONTRACT --` before each server's command instead";
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,12 +71,12 @@ impl Caller {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let text = std::fs::read_to_string(path)?;
-            let text = text.trim_start_matches('\u{feff}');
+            let text = read_text(path)?;
+            ensure!(!text.trim_start().starts_with('{'), NOT_JSON);
             // The parser's own report would quote the line, which may hold a secret.
-            toml::from_str(text).map_err(|error| {
+            toml::from_str(&text).map_err(|error| {
                 let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-                anyhow::anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+                anyhow::anyhow!("line {}: {}", before.matches('\n').count() + 1, mask_text(error.message()))
             })
         };
         read().with_context(|| format!("cannot use {}", quoted_path(path)))
@@ -95,8 +103,9 @@ impl Config {
         tokens.extend(self.callers.values().map(|caller| caller.token_env.clone()));
         let mut secrets: Vec<_> =
             tokens.iter().chain(self.servers.values().flat_map(Server::variables)).cloned().collect();
-        secrets.push(UPSTREAM_VARIABLE.into());
-        secrets.extend(store_variables.iter().map(|&name| name.into()));
+        secrets.extend(
+            [&[UPSTREAM_VARIABLE][..], store_variables, &COLLECTOR_VARIABLES].concat().into_iter().map(String::from),
+        );
         let (mut routes, mut upstreams) = (Vec::<Route>::new(), Vec::new());
         for (name, server) in &self.servers {
             let is_taken = routes.iter().any(|route| route.prefix == server.prefix);
@@ -157,21 +166,18 @@ impl Server {
             value.set_sensitive(true);
             headers.insert(header, value);
         }
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback =
-            host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
         let has_credentials = !headers.is_empty() || !url.username().is_empty() || url.password().is_some();
         ensure!(
-            !has_credentials || is_loopback || url.scheme() == "https",
+            !has_credentials || is_loopback(&url) || url.scheme() == "https",
             "its credentials would cross the network unencrypted: use `https://`"
         );
-        let client = crate::http::client().connect_timeout(HEAD_TIMEOUT);
-        Ok(Endpoint { client: if is_loopback { client.no_proxy() } else { client }.build()?, url, headers })
+        Ok(Endpoint { client: client_for(&url).connect_timeout(HEAD_TIMEOUT).build()?, url, headers })
     }
 }
 
 /// The value of a variable that must be set.
 pub fn variable(name: &str) -> Result<String> {
-    let value = std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-    value.with_context(|| format!("the variable {} is not set", quoted(name)))
+    let value = std::env::var(name).ok().map(|value| trimmed(&value).to_owned()).filter(|value| !value.is_empty());
+    // People paste the secret itself where its variable's name belongs.
+    value.with_context(|| format!("the variable {} is not set", quoted(&mask_text(name))))
 }

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::upstream::{Exit, Link, Upstreams};
 use crate::gate::Gate;
+use crate::limits::MAX_BACKLOG_BYTES;
 use crate::mcp::hub::{Hub, Step};
 use crate::mcp::message::{Id, Message};
 use crate::mcp::relay::{Output, Relay, Settings};
@@ -25,10 +26,12 @@ pub enum Input {
     Left(Id),
     /// The client will send nothing more, but still reads.
     ClientEnded,
+    /// Nothing can reach the client any more.
+    ClientGone,
     FromServer(usize, Incoming),
     /// The answer to the request of this number will not come, for this cause.
     Lost(usize, u64, String),
-    /// A server is ending by itself, but may have more to say.
+    /// A server is ending by itself or has closed its input, but may have more to say.
     ServerLeaving,
     /// A server will send nothing more.
     ServerEnded,
@@ -128,6 +131,8 @@ impl<C: Client> Connection<C> {
                 self.client_ended = true;
                 self.relay.hang_up(Side::Client);
             }
+            (Some(Input::ClientGone), _) if self.is_closing => {}
+            (Some(Input::ClientGone), _) => self.lose_client(),
             (Some(Input::FromServer(server, incoming)), Some(hub)) => hub.receive(server, incoming),
             (Some(Input::FromServer(_, incoming)), None) => self.relay.receive(Side::Server, incoming),
             (Some(Input::Lost(server, number, cause)), Some(hub)) => hub.lose(server, number, cause),
@@ -204,16 +209,20 @@ impl<C: Client> Connection<C> {
 
     fn send_to_client(&mut self, lane: Option<Lane>, message: Message) {
         if !self.client.send(lane, message) && !self.is_stopped {
-            tracing::warn!("the client has stopped reading");
-            self.ending.has_failed = true;
-            self.stop();
+            self.lose_client();
         }
+    }
+
+    fn lose_client(&mut self) {
+        tracing::warn!("the client has closed its input, or left {} MB unread", MAX_BACKLOG_BYTES >> 20);
+        self.ending.has_failed = true;
+        self.stop();
     }
 
     /// What a server has already written is still relayed while it is being stopped.
     fn send_to_server(&mut self, server: usize, message: Message) {
         if self.links.get(server).is_some_and(|link| !link.send(message)) && !self.is_closing {
-            tracing::warn!("the server has stopped reading");
+            tracing::warn!("the server has closed its input, or left {} MB unread", MAX_BACKLOG_BYTES >> 20);
             self.is_closing = true;
         }
     }

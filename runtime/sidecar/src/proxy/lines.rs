@@ -70,22 +70,23 @@ pub struct Outlet {
 }
 
 impl Outlet {
-    /// Also returns the task that writes, which ends when the pipe closes or breaks.
-    pub fn open(mut pipe: impl AsyncWrite + Unpin + Send + 'static) -> (Self, JoinHandle<()>) {
+    /// Also returns the task that writes, which ends when the pipe closes, and fails when it breaks.
+    pub fn open(mut pipe: impl AsyncWrite + Unpin + Send + 'static) -> (Self, JoinHandle<io::Result<()>>) {
         let (queue, mut lines) = mpsc::unbounded_channel::<Queued>();
         let writer = tokio::spawn(async move {
-            while let Some(line) = lines.recv().await {
-                if pipe.write_all(line.text.as_bytes()).await.is_err() || pipe.flush().await.is_err() {
-                    return;
-                }
+            while let Some(mut line) = lines.recv().await {
+                line.text.push('\n');
+                pipe.write_all(line.text.as_bytes()).await?;
+                pipe.flush().await?;
             }
+            io::Result::Ok(())
         });
         (Self { queue, backlog: Backlog::new() }, writer)
     }
 
     /// Queues a message, unless the reader has gone or has fallen too far behind.
     pub fn send(&self, message: Message) -> bool {
-        self.backlog.admit(message.encode() + "\n").is_some_and(|line| self.queue.send(line).is_ok())
+        self.backlog.admit(message, |line| self.queue.send(line).is_ok())
     }
 }
 

@@ -8,23 +8,19 @@ mod streams;
 
 use std::sync::Arc;
 
-use aura_contract::limits::MAX_EVENT_BYTES;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use futures_util::StreamExt;
-use tokio::sync::SemaphorePermit;
-use tokio::time::timeout;
 
 use self::callers::Channel;
 pub use self::callers::{Caller, Site};
 use super::connection::Input;
 use super::{EVENT_STREAM, JSON, has_media_type};
+use crate::http::body::{self, BodyError};
 use crate::http::refusal;
-use crate::limits::BODY_TIMEOUT;
 use crate::mcp::message::{INTERNAL_ERROR, INVALID_REQUEST, Id, Invocation, Message, MessageError};
 use crate::mcp::rejection::Rejection;
 use crate::mcp::{Side, headers, methods};
@@ -57,9 +53,13 @@ async fn submit(State(site): State<Arc<Site>>, headers: HeaderMap, body: Body) -
     if !has_media_type(&headers, JSON) {
         return Err(Refused::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, format!("the `Content-Type` must be `{JSON}`")));
     }
-    let mut room = Vec::new();
-    let content = timeout(BODY_TIMEOUT, read(&site, body, &mut room)).await;
-    match content.map_err(|_| Refused::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))?? {
+    let mut share = site.bodies.empty_share();
+    let content = match body::read(body, &mut share).await {
+        Ok(bytes) => Message::parse(&bytes),
+        Err(BodyError::TooLarge(start)) => Err(Rejection::oversize(&start)),
+        Err(error) => return Err(Refused::new(error.status(), error.to_string())),
+    };
+    match content {
         Ok(Message::Request(id, request)) => {
             let exchange = exchange(&site, caller, &headers, id.clone(), request).await;
             exchange.map_err(|Refused(status, _, error)| Refused(status, Some(id), error))
@@ -162,23 +162,4 @@ fn check_headers(headers: &HeaderMap, request: &Invocation) -> Result<(), Refuse
 fn accepts_events(headers: &HeaderMap) -> bool {
     let mut accepted = headers.get_all(header::ACCEPT).into_iter().filter_map(|value| value.to_str().ok());
     accepted.any(|types| types.to_ascii_lowercase().contains(EVENT_STREAM))
-}
-
-/// Each piece takes its `room` among the bodies that are being read or wait for their connection.
-async fn read<'a>(
-    site: &'a Site,
-    body: Body,
-    room: &mut Vec<SemaphorePermit<'a>>,
-) -> Result<Result<Message, Rejection>, Refused> {
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| Refused::new(StatusCode::BAD_REQUEST, "the body broke off"))?;
-        let permit = site.bodies.try_acquire_many(chunk.len().try_into().unwrap_or(u32::MAX));
-        room.push(permit.map_err(|_| Refused::new(StatusCode::TOO_MANY_REQUESTS, "too many large requests are open"))?);
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_EVENT_BYTES {
-            return Ok(Err(Rejection::oversize(&bytes)));
-        }
-    }
-    Ok(Message::parse(&bytes))
 }

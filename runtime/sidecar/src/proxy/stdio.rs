@@ -30,6 +30,12 @@ pub async fn serve(
 ) -> Result<u8> {
     let (outlet, writer) = Outlet::open(tokio::io::stdout());
     let (connection, inputs) = Connection::open(gate, settings, upstreams, outlet)?;
+    let reports = inputs.clone();
+    let writer = tokio::spawn(async move {
+        if let Ok(Err(_)) = writer.await {
+            _ = reports.send(Input::ClientGone).await;
+        }
+    });
     tokio::spawn(async move {
         let mut inlet = Inlet::new(tokio::io::stdin());
         while let Some(content) = inlet.next().await {

@@ -6,6 +6,7 @@ use aura_contract::rewrite::{self, RewriteError};
 use aura_contract::{Event, EventKind, Text, Verdict, time};
 use aura_engine::{Decision, EngineError};
 use axum::Json;
+use axum::body::Bytes;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
@@ -100,18 +101,18 @@ pub fn rewritten(event: &Event<'_>, decision: &Decision) -> Result<Option<Box<Ra
     }
 }
 
-/// The answer to an event that the engine took.
-pub fn decided(event: &Event<'_>, decision: Option<&Decision>) -> Response {
-    ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], json(event, decision)).into_response()
+/// The answer with this body.
+pub(super) fn response(json: Bytes) -> Response {
+    ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], json).into_response()
 }
 
 /// The answer to an event that takes no decision.
-pub fn undecided() -> Response {
-    Json(serde_json::Map::new()).into_response()
+pub(super) fn undecided() -> Response {
+    response("{}".into())
 }
 
 /// An event that the engine could not take. A client that reads only `verdict` denies too.
-pub fn failed(event: &Event<'_>, error: &EngineError) -> Response {
+pub(super) fn failed(event: &Event<'_>, error: &EngineError) -> Response {
     const MESSAGE: &str = "Aura cannot reach its store. Try again later.";
     match (error, &event.kind) {
         (EngineError::KeyReused, _) => refusal(StatusCode::UNPROCESSABLE_ENTITY, error),

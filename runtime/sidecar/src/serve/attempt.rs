@@ -2,11 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use aura_contract::trace::Step;
 use aura_contract::{Event, EventKind};
-use aura_engine::{Circumstances, Decision, Submission};
+use aura_engine::{Circumstances, Decision, Recording, Submission};
+use axum::body::Bytes;
 use axum::http::HeaderMap;
 use axum::response::Response;
 use tokio::sync::oneshot;
@@ -30,7 +32,20 @@ pub struct Received {
     pub body: Vec<u8>,
     /// Until when it may be held.
     pub deadline: Instant,
+    pub may_hold: AtomicBool,
     pub _ticket: Ticket,
+}
+
+/// A large answer, which keeps its request's ticket until the client has read it.
+struct Unsent {
+    json: String,
+    _received: Arc<Received>,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        self.json.as_bytes()
+    }
 }
 
 pub enum Attempt {
@@ -47,6 +62,7 @@ pub struct Job {
 }
 
 struct Parsed<'a> {
+    received: &'a Arc<Received>,
     event: Event<'a>,
     submission: Submission<'a>,
     traceparent: Option<&'a str>,
@@ -71,7 +87,7 @@ pub async fn attempt(api: &Arc<Api>, received: &Arc<Received>) -> Attempted {
     spawn_blocking(move || alone(&api, &api.service.version(), &received)).await.map_err(|_| RequestError::Fault)?
 }
 
-fn alone(api: &Api, version: &Version, received: &Received) -> Attempted {
+fn alone(api: &Api, version: &Version, received: &Arc<Received>) -> Attempted {
     let Some(parsed) = parse(api, received)? else { return Ok(Attempt::Answered(answer::undecided())) };
     Ok(match api.service.decide_with(version, &parsed.event, &parsed.submission, parsed.traceparent) {
         Ok(decision) => parsed.conclude(decision),
@@ -117,7 +133,7 @@ fn together(api: &Api, jobs: Vec<Job>) -> bool {
 }
 
 /// `None` for a step that holds no event.
-fn parse<'a>(api: &Api, received: &'a Received) -> Result<Option<Parsed<'a>>, RequestError> {
+fn parse<'a>(api: &Api, received: &'a Arc<Received>) -> Result<Option<Parsed<'a>>, RequestError> {
     let malformed = |cause: &dyn std::fmt::Display| RequestError::Malformed(format!("the body is no event: {cause}"));
     let text = std::str::from_utf8(&received.body).map_err(|error| malformed(&error))?;
     // The step's `at`, `approved` and `probes` are the caller's claims, so they go no further.
@@ -125,14 +141,16 @@ fn parse<'a>(api: &Api, received: &'a Received) -> Result<Option<Parsed<'a>>, Re
     let Some(event) = step.event else { return Ok(None) };
     let idempotency_key = idempotency_key(&received.headers)?;
     check_names(&event, idempotency_key)?;
+    let may_hold = received.may_hold.load(Ordering::Relaxed);
     let submission = Submission {
         circumstances: Circumstances { local_files: api.local_files, ..Circumstances::default() },
         idempotency_key,
-        recording: Service::recording_until(received.deadline),
+        denies_repeats: true,
+        recording: if may_hold { Service::recording_until(received.deadline) } else { Recording::Always },
         ..api.service.submission()
     };
     let traceparent = received.headers.get("traceparent").and_then(|value| value.to_str().ok());
-    Ok(Some(Parsed { event, submission, traceparent }))
+    Ok(Some(Parsed { received, event, submission, traceparent }))
 }
 
 impl Parsed<'_> {
@@ -141,7 +159,13 @@ impl Parsed<'_> {
             Some(decision) if is_held(&self.submission, Some(&decision)) => {
                 Attempt::Held { session: self.event.session.into_owned(), awaited: decision.awaited }
             }
-            decision => Attempt::Answered(answer::decided(&self.event, decision.as_ref())),
+            decision => {
+                let json = answer::json(&self.event, decision.as_ref());
+                Attempt::Answered(answer::response(match json.len() {
+                    ..=BATCHED_BYTES => json.into(),
+                    _ => Bytes::from_owner(Unsent { json, _received: self.received.clone() }),
+                }))
+            }
         }
     }
 }

@@ -3,7 +3,8 @@
 //! Nothing waits for a batch to fill: a request is alone in its batch unless every lane was busy when it came.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::Mutex;
 
 /// Bounds how long a batch holds its locks, and how many it holds.
 const LARGEST_BATCH: usize = 64;
@@ -26,7 +27,7 @@ impl<Job> Lanes<Job> {
     /// Queues the job. If that opens a lane, the caller must see that [`Self::next_batch`] is called until it is empty.
     #[must_use]
     pub fn join(&self, job: Job) -> bool {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.waiting.push_back(job);
         let opens = state.open < self.most;
         state.open += usize::from(opens);
@@ -35,7 +36,7 @@ impl<Job> Lanes<Job> {
 
     /// The jobs that have waited longest. If there are none, the lane closes.
     pub fn next_batch(&self) -> Option<Vec<Job>> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let length = state.waiting.len().min(LARGEST_BATCH);
         state.open -= usize::from(length == 0);
         (length > 0).then(|| state.waiting.drain(..length).collect())
@@ -43,11 +44,7 @@ impl<Job> Lanes<Job> {
 
     /// Takes every job out of the queue.
     pub fn evacuate(&self) -> VecDeque<Job> {
-        std::mem::take(&mut self.state().waiting)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State<Job>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut self.state.lock().waiting)
     }
 }
 

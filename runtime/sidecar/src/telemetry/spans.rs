@@ -1,7 +1,6 @@
 //! One OpenTelemetry span per call, from its decision to its result, by the GenAI conventions.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -13,6 +12,7 @@ use opentelemetry::{Array, KeyValue, StringValue};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, Span};
+use parking_lot::Mutex;
 
 use super::shown;
 
@@ -46,7 +46,7 @@ impl Spans {
 
     /// Starts or ends the span of the event's call. `parent` is a W3C `traceparent`.
     pub fn record(&self, event: &Event<'_>, decision: Option<&Decision>, began: SystemTime, parent: Option<&str>) {
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = self.open.lock();
         let key = |id: &str| (event.session.to_string(), id.to_owned());
         let (mut span, error) = match (&event.kind, decision) {
             (EventKind::Call { id, tool, .. }, Some(decision)) => {
@@ -104,7 +104,7 @@ fn describe(span: &mut Span, verdict_key: &'static str, rules_key: &'static str,
 
 impl Drop for Spans {
     fn drop(&mut self) {
-        self.open.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
+        self.open.get_mut().clear();
         if let Err(error) = self.provider.shutdown_with_timeout(FLUSH_TIMEOUT) {
             tracing::warn!("the last spans were not exported: {error}");
         }

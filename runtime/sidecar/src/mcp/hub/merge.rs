@@ -1,6 +1,6 @@
 //! One answer from those of several servers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use aura_contract::json;
 use serde_json::json;
@@ -90,8 +90,8 @@ fn greetings(results: &Results, resources: &mut Resources, merged: &mut Object) 
         }
         capabilities = union(&capabilities, &own);
         instructions.extend(result.string("instructions")?);
-        let supported = result.elements("supportedVersions")?;
-        versions.retain(|version| supported.contains(&version.as_str()));
+        let supported: HashSet<_> = result.elements("supportedVersions")?.into_iter().collect();
+        versions.retain(|version| supported.contains(version.as_str()));
     }
     merged.set("capabilities", capabilities.to_string());
     if !instructions.is_empty() {
@@ -113,16 +113,25 @@ fn greetings(results: &Results, resources: &mut Resources, merged: &mut Object) 
 
 /// All members of both. Objects and lists under one key are joined, and `true` wins over `false`.
 pub fn union(left: &Object, right: &Object) -> Object {
-    let mut both = left.clone();
-    for (key, value) in right.members() {
-        if let (Ok(Some(one)), Ok(Some(other))) = (left.object(key), right.object(key)) {
-            both.set(key, union(&one, &other).to_string());
-        } else if let (Ok(one), Ok(other), true) = (left.elements(key), json::elements(value), left.has(key)) {
-            let added = other.into_iter().filter(|element| !one.contains(element));
-            both.set(key, format!("[{}]", one.iter().copied().chain(added).collect::<Vec<_>>().join(",")));
-        } else if left.get(key).is_none() || value == "true" {
-            both.set(key, value);
-        }
+    let mut others: HashMap<_, _> = right.members().collect();
+    let mut both = Vec::new();
+    for (key, value) in left.members() {
+        both.push((key.to_owned(), others.remove(key).map_or_else(|| value.to_owned(), |other| join(value, other))));
     }
-    both
+    let added = right.members().filter(|(key, _)| others.contains_key(key));
+    both.into_iter().chain(added.map(|(key, value)| (key.to_owned(), value.to_owned()))).collect()
+}
+
+fn join(one: &str, other: &str) -> String {
+    if let (Ok(one), Ok(other)) = (Object::parse(one, "it"), Object::parse(other, "it")) {
+        union(&one, &other).to_string()
+    } else if let (Ok(one), Ok(other)) = (json::elements(one), json::elements(other)) {
+        let mut seen = HashSet::new();
+        format!(
+            "[{}]",
+            one.into_iter().chain(other).filter(|element| seen.insert(*element)).collect::<Vec<_>>().join(",")
+        )
+    } else {
+        if one == "null" || other == "true" { other } else { one }.to_owned()
+    }
 }

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use aura_contract::limits::MAX_EVENT_BYTES;
+
 #[derive(Default)]
 pub struct Resources {
     /// Each URI and template, with the first server in the configuration that listed it.
     listed: HashMap<String, usize>,
     /// The text of each template up to its first variable.
     stems: BTreeSet<(usize, String)>,
+    /// Of the URIs and templates together.
+    bytes: usize,
     /// The servers whose greeting says that they have resources.
     providers: BTreeSet<usize>,
 }
@@ -19,6 +23,11 @@ impl Resources {
 
     /// Takes a URI or a template, and says whether it is that server's.
     pub fn claim(&mut self, server: usize, uri: String) -> bool {
+        // Some servers never list the same URI twice. A client that still wants an old one must list again.
+        if self.bytes > MAX_EVENT_BYTES {
+            (self.listed, self.stems, self.bytes) = Default::default();
+        }
+        self.bytes += if self.listed.contains_key(&uri) { 0 } else { size_of_val(&uri) + uri.len() };
         if let Some((stem, _)) = uri.split_once('{') {
             self.stems.insert((server, stem.to_owned()));
         }

@@ -3,6 +3,7 @@
 use super::{Purpose, Relay, note};
 use crate::mcp::Side;
 use crate::mcp::clean;
+use crate::mcp::cursors::Cursor;
 use crate::mcp::message::{Answer, Id};
 use crate::mcp::methods::{self, SUBSCRIPTION_ID};
 use crate::mcp::object::{FormError, Object};
@@ -47,7 +48,7 @@ impl Relay {
         }
         match purpose {
             Purpose::Greeting => methods::withdraw_tasks(result),
-            Purpose::Page { method, cursor } => self.page(method, cursor.as_deref(), result)?,
+            Purpose::Page { method, cursor } => self.page(method, *cursor, result)?,
             Purpose::Subscription => {
                 if let Some(id) = id.filter(|_| result.at(&["_meta", SUBSCRIPTION_ID]).is_some()) {
                     result.set_within("_meta", SUBSCRIPTION_ID, id.as_json());
@@ -58,7 +59,7 @@ impl Relay {
         Ok(())
     }
 
-    fn page(&mut self, method: &str, cursor: Option<&str>, result: &mut Object) -> Result<(), FormError> {
+    fn page(&mut self, method: &str, cursor: Option<Cursor>, result: &mut Object) -> Result<(), FormError> {
         result.refuse_lookalikes(&["tools", "nextCursor"])?;
         if let Some(next) = result.string("nextCursor")?
             && !self.cursors.entry(method.to_owned()).or_default().admit(cursor, &next)

@@ -67,6 +67,9 @@ impl Relay {
         approval: &Approval,
         refusal: Refusal,
     ) {
+        if !self.may_wait() {
+            return self.send_answer(from, id, attempt.refuse(&refusal));
+        }
         let is_modern = methods::is_modern(&attempt.request.params);
         let asker = if is_modern { Asker::of_request(&attempt.request.params) } else { self.asker.clone() };
         let can_ask = self.settings.elicits && !self.client.is_cut_off && intent.args.len() <= MAX_SHOWN_BYTES;

@@ -11,6 +11,7 @@ use super::answers::malformed;
 use super::parking::{Attempt, Wait};
 use super::{Purpose, Relay};
 use crate::gate::{self, CallId};
+use crate::limits::{MAX_NAME_BYTES, MAX_OPEN_REQUEST_BYTES};
 use crate::mcp::Side;
 use crate::mcp::arguments::{Intent, refuse_lookalikes};
 use crate::mcp::clean::{self, CleanError};
@@ -19,6 +20,7 @@ use crate::mcp::methods::{self, Governed};
 use crate::mcp::object::{FormError, Object};
 use crate::mcp::refusal::Refusal;
 use crate::mcp::result::{Outcome, Stage, stage};
+use crate::room::Share;
 use crate::service::Version;
 
 /// A call that the contract has let start.
@@ -26,6 +28,8 @@ pub struct Call {
     pub id: CallId,
     pub intent: Intent,
     pub is_modern: bool,
+    /// Of its caller's room, for as long as the arguments are kept.
+    pub share: Option<Share>,
 }
 
 /// What came of deciding a call.
@@ -45,12 +49,12 @@ impl Relay {
         kind: Governed,
         mut request: Invocation,
     ) -> Result<(), FormError> {
-        let params = &mut request.params;
+        let (size, params) = (request.size(), &mut request.params);
         let is_retry = params.get("requestState").is_some() || params.get("inputResponses").is_some();
         let has_asked = is_retry && self.take_answer(kind, params)?;
         if !is_retry || has_asked {
-            let hold_until = self.gate.service().hold_deadline();
-            return self.attempt(from, id, Attempt { kind, request, hold_until, has_asked, has_catalog: false });
+            let (share, hold_until) = (self.share(size)?, self.gate.service().hold_deadline());
+            return self.attempt(from, id, Attempt { kind, request, share, hold_until, has_asked, has_catalog: false });
         }
         let is_modern = methods::is_modern(params);
         match self.resume(kind, params)? {
@@ -58,6 +62,12 @@ impl Relay {
             Err(refusal) => self.send_answer(from, id, refusal.answer(kind, is_modern)),
         }
         Ok(())
+    }
+
+    /// Room for so many bytes of a call.
+    pub(super) fn share(&self, bytes: usize) -> Result<Share, FormError> {
+        let crowded = || FormError(format!("unanswered calls may hold at most {} MB", MAX_OPEN_REQUEST_BYTES >> 20));
+        self.gate.room.take(bytes).ok_or_else(crowded)
     }
 
     /// Starts a call, refuses it, or lets it wait. The error is a malformed request.
@@ -71,9 +81,11 @@ impl Relay {
             self.park(from, id, attempt, Wait::Catalog);
             return Ok(());
         }
-        let may_hold = Instant::now() < attempt.hold_until;
+        let may_hold = self.may_wait() && Instant::now() < attempt.hold_until;
         match self.start(&version, intent, &mut attempt.request.params, may_hold)? {
-            Start::Started(call) => self.forward(from, id, attempt.request, Purpose::Call(call)),
+            Start::Started(call) => {
+                self.forward(from, id, attempt.request, Purpose::Call(Call { share: Some(attempt.share), ..call }));
+            }
             Start::Held(awaited) => self.park(from, id, attempt, Wait::Results(awaited)),
             Start::Undecided(refusal) => self.send_answer(from, id, attempt.refuse(&refusal)),
             Start::Stopped(intent, decision) => {
@@ -120,13 +132,13 @@ impl Relay {
             refuse_lookalikes(&intent.args, &signature.args)?;
             intent.write(&signature.args, &mut decided)?;
         }
-        let traceparent = params.string_at(&["_meta", "traceparent"]);
+        let traceparent = params.string_at(&["_meta", "traceparent"]).filter(|text| text.len() <= MAX_NAME_BYTES);
         let local_files = self.settings.routes.is_local((intent.kind == Governed::Tool).then_some(&intent.node));
         let call = gate::Call { tool: &intent.node, args: &intent.args, local_files, may_hold, traceparent };
         Ok(match self.gate.call(version, call) {
             Ok((id, decision)) if decision.started => {
                 *params = decided;
-                Start::Started(Call { id, intent, is_modern: methods::is_modern(params) })
+                Start::Started(Call { id, intent, is_modern: methods::is_modern(params), share: None })
             }
             Ok((_, decision)) if !decision.awaited.is_empty() => Start::Held(decision.awaited),
             Ok((_, decision)) => Start::Stopped(intent, decision),

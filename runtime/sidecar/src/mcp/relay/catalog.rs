@@ -11,9 +11,10 @@ use aura_contract::schema::SchemaDigests;
 use aura_engine::Contract;
 
 use super::{Purpose, Relay, note};
+use crate::limits::MAX_LISTED_TOOLS;
 use crate::mcp::Side;
 use crate::mcp::arguments::Intent;
-use crate::mcp::cursors::Cursors;
+use crate::mcp::cursors::{Cursor, Cursors};
 use crate::mcp::message::{Answer, Invocation, METHOD_NOT_FOUND};
 use crate::mcp::methods::{self, CLIENT_CAPABILITIES, CLIENT_INFO, Governed, PROTOCOL_VERSION};
 use crate::mcp::object::{FormError, Object};
@@ -97,7 +98,7 @@ impl Relay {
             self.take_note_of(tool);
         }
         let Some(next) = page.string("nextCursor")? else { return Ok(false) };
-        let is_new = listing.cursors.admit(listing.params.string("cursor")?.as_deref(), &next);
+        let is_new = listing.cursors.admit(listing.params.string("cursor")?.as_deref().map(Cursor::new), &next);
         listing.params.set("cursor", json::quote(&next));
         Ok(is_new)
     }
@@ -124,6 +125,12 @@ impl Relay {
                 "the {schema} schema of {} has changed since the build, so the tool is refused",
                 quoted(&name)
             ));
+        }
+        if self.catalog.schemas.len() >= MAX_LISTED_TOOLS {
+            let is_imported = |(_, signature): (_, &Signature)| signature.schemas != SchemaDigests::default();
+            self.catalog.schemas.retain(|name, _| contract.route(name).is_some_and(is_imported));
+            // A reload could give a node to one that is now forgotten.
+            self.catalog.expire();
         }
         self.catalog.schemas.insert(name, live);
         route.is_some() && change.is_none()

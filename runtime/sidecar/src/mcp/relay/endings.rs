@@ -119,7 +119,7 @@ impl Relay {
             Purpose::Call(call) => {
                 self.gate.cancel(&call.id);
                 // Only a retry needs the arguments, and a late result may never come to free them.
-                call.intent.args = String::new();
+                (call.intent.args, call.share) = (String::new(), None);
                 refusal.map(|refusal| refusal.answer(call.intent.kind, call.is_modern))
             }
             _ => refusal.map(Refusal::error),

@@ -21,7 +21,7 @@ impl Relay {
         if method == "notifications/tools/list_changed" {
             self.catalog.expire();
         }
-        if from == Side::Server && matches!(method.as_str(), PROGRESS | "notifications/message") {
+        if from == Side::Server && methods::is_report(method) {
             clean::report(&self.gate.contract(), params);
         }
         // `None`: it is about a request that is over.

@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use super::{Purpose, Relay};
+use crate::limits::MAX_WAITING_CALLS;
 use crate::mcp::Side;
 use crate::mcp::message::{Answer, Id, Invocation, MessageError};
 use crate::mcp::methods::{self, Governed};
 use crate::mcp::refusal::Refusal;
+use crate::room::Share;
 
 /// How often waiting calls look for what another process may have done.
 const POLL: Duration = Duration::from_millis(50);
@@ -16,6 +18,8 @@ const POLL: Duration = Duration::from_millis(50);
 pub struct Attempt {
     pub kind: Governed,
     pub request: Invocation,
+    /// Of its caller's room.
+    pub share: Share,
     /// After this, a denial for want of a result stands.
     pub hold_until: Instant,
     /// Whether it has already waited for a person.
@@ -47,7 +51,13 @@ pub struct Parked {
 }
 
 impl Relay {
+    /// Whether one more call may wait for a result or a person.
+    pub(super) fn may_wait(&self) -> bool {
+        self.waiting < MAX_WAITING_CALLS
+    }
+
     pub(super) fn park(&mut self, from: Side, id: &Id, attempt: Attempt, wait: Wait) {
+        self.waiting += usize::from(!matches!(wait, Wait::Catalog));
         let number = self.remember(from, id, Purpose::Parked(Box::new(Parked { attempt, wait })));
         self.parked_of(from).insert(number);
     }
@@ -66,6 +76,7 @@ impl Relay {
         self.parked_of(from).take(&number)?;
         let request = self.peer(from).requests.take(number)?;
         let Purpose::Parked(parked) = request.purpose else { return None };
+        self.waiting -= usize::from(!matches!(parked.wait, Wait::Catalog));
         if let Wait::Question { number, .. } = parked.wait {
             self.withdraw(Side::Server, number, None, "the call no longer waits for this");
         }

@@ -4,6 +4,7 @@
 //! contract this is one call, which runs until its final result. The relay keeps the server's `requestState` and hands
 //! out a token of its own, good for one retry of the same request.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use aura_contract::json;
@@ -17,6 +18,7 @@ use crate::mcp::arguments::Intent;
 use crate::mcp::methods::{self, Governed, Treatment};
 use crate::mcp::object::{FormError, Object};
 use crate::mcp::refusal::Refusal;
+use crate::room::Share;
 
 /// A call between two rounds.
 pub struct Paused {
@@ -25,6 +27,8 @@ pub struct Paused {
     state: Option<String>,
     /// The sampling requests among the inputs, by key. Each is a call of its own.
     samplings: Vec<(String, Call)>,
+    /// Of the caller's room, for those two.
+    _share: Share,
     pub deadline: Instant,
 }
 
@@ -32,8 +36,12 @@ impl Relay {
     /// Keeps a call running over an `input_required` result, of which only the requests for input go on.
     pub(super) fn pause(&mut self, call: Call, result: &mut Object) -> Result<(), Refusal> {
         let state = result.get("requestState").map(str::to_owned);
+        let _share = self.share(result.size()).map_err(|error| {
+            self.gate.cancel(&call.id);
+            Refusal::of_lost_answer(error)
+        })?;
         let mut paused =
-            Paused { call, state, samplings: Vec::new(), deadline: Instant::now() + self.settings.deadline };
+            Paused { call, state, samplings: Vec::new(), _share, deadline: Instant::now() + self.settings.deadline };
         let started = match self.client.is_cut_off || self.paused.len() >= MAX_REQUESTS_IN_FLIGHT {
             true => Ok(Err(Refusal::of_lost_answer("the server needs input that the client cannot give now"))),
             false => self.start_inputs(result, &mut paused.samplings),
@@ -98,19 +106,24 @@ impl Relay {
         &mut self,
         paused: &Paused,
         params: &mut Object,
-        mut responses: Object,
+        responses: Object,
     ) -> Result<Result<(), Refusal>, FormError> {
-        for (key, sampling) in &paused.samplings {
-            match responses.object(key)? {
-                Some(mut result) => {
-                    if let Err(refusal) = self.finish(Side::Client, sampling, &mut result) {
-                        return Ok(Err(refusal));
-                    }
-                    responses.set(key, result.to_string());
-                    params.set("inputResponses", responses.to_string());
+        let mut unanswered: BTreeMap<_, _> = paused.samplings.iter().map(|(key, call)| (key.as_str(), call)).collect();
+        let mut decided = Vec::new();
+        for (key, response) in responses.members() {
+            let mut response = response.to_owned();
+            if let Some(sampling) = (response != "null").then(|| unanswered.remove(key)).flatten() {
+                let mut result = Object::parse(&response, "a response")?;
+                if let Err(refusal) = self.finish(Side::Client, sampling, &mut result) {
+                    return Ok(Err(refusal));
                 }
-                None => self.gate.cancel(&sampling.id),
+                response = result.to_string();
             }
+            decided.push((key.to_owned(), response));
+        }
+        unanswered.into_values().for_each(|sampling| self.gate.cancel(&sampling.id));
+        if !decided.is_empty() {
+            params.set("inputResponses", Object::from_iter(decided).to_string());
         }
         if let Some((_, signature)) = self.gate.contract().route(&paused.call.intent.node) {
             paused.call.intent.write(&signature.args, params)?;

@@ -1,24 +1,26 @@
 //! The callers of an HTTP proxy, and each one's connections to the servers.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use axum::http::HeaderMap;
-use tokio::sync::{Semaphore, mpsc};
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::streams::Streams;
-use crate::gate::{Gate, lock};
+use crate::gate::Gate;
 use crate::limits::{IDLE_SESSION_TIMEOUT, MAX_OPEN_REQUEST_BYTES, MAX_SESSIONS_OF_A_CALLER};
 use crate::mcp::relay::Settings;
 use crate::proxy::connection::{Connection, Input};
 use crate::proxy::upstream::Upstreams;
+use crate::room::{Room, Share};
 use crate::tokens::Token;
 
 pub struct Site {
-    /// A permit for each byte of the requests that are open.
-    pub bodies: Semaphore,
+    /// For the bytes of the requests that are being read or wait for their connection.
+    pub bodies: Room,
     callers: Vec<Caller>,
     settings: Arc<Settings>,
     upstreams: Upstreams,
@@ -32,6 +34,8 @@ pub struct Caller {
     gate: Arc<Gate>,
     /// Legacy sessions by their ids, and under `None` the connection that all modern requests share.
     channels: Mutex<HashMap<Option<String>, Channel>>,
+    /// A place for each connection until its servers have gone, which may take seconds after its session has ended.
+    connections: Room,
 }
 
 /// The way to one connection.
@@ -51,11 +55,11 @@ impl Channel {
 
 impl Caller {
     pub fn new(token: Token, gate: Arc<Gate>) -> Self {
-        Self { token, gate, channels: Mutex::default() }
+        Self { token, gate, channels: Mutex::default(), connections: Room::new(2 * MAX_SESSIONS_OF_A_CALLER) }
     }
 
     pub fn session(&self, name: &str) -> Option<Channel> {
-        lock(&self.channels).get(&Some(name.to_owned())).filter(|channel| !channel.stop.is_cancelled()).cloned()
+        self.channels.lock().get(&Some(name.to_owned())).filter(|channel| !channel.stop.is_cancelled()).cloned()
     }
 }
 
@@ -67,14 +71,7 @@ impl Site {
         stop: CancellationToken,
         alive: &mpsc::Sender<()>,
     ) -> Self {
-        Self {
-            bodies: Semaphore::new(MAX_OPEN_REQUEST_BYTES),
-            callers,
-            settings,
-            upstreams,
-            stop,
-            alive: alive.downgrade(),
-        }
+        Self { bodies: Room::new(MAX_OPEN_REQUEST_BYTES), callers, settings, upstreams, stop, alive: alive.downgrade() }
     }
 
     pub fn caller(&self, headers: &HeaderMap) -> Option<&Caller> {
@@ -91,11 +88,14 @@ impl Site {
     }
 
     fn channel(&self, caller: &Caller, name: Option<String>) -> Result<Channel> {
-        let mut channels = lock(&caller.channels);
+        let mut channels = caller.channels.lock();
         channels.retain(|_, channel| !channel.stop.is_cancelled());
         if let Some(channel) = channels.get(&name) {
             return Ok(channel.clone());
         }
+        let place = caller.connections.take(1);
+        let place =
+            place.with_context(|| format!("{MAX_SESSIONS_OF_A_CALLER} sessions of this caller are still ending"))?;
         // Few clients say when they are done with a session, so the one that has been idle longest makes room.
         if channels.len() >= MAX_SESSIONS_OF_A_CALLER {
             let idle = channels.values().filter_map(|channel| Some((channel.streams.idle_since()?, channel)));
@@ -104,12 +104,12 @@ impl Site {
             };
             oldest.stop.cancel();
         }
-        let channel = self.connect(caller, name.is_some())?;
+        let channel = self.connect(caller, name.is_some(), place)?;
         channels.insert(name, channel.clone());
         Ok(channel)
     }
 
-    fn connect(&self, caller: &Caller, is_session: bool) -> Result<Channel> {
+    fn connect(&self, caller: &Caller, is_session: bool, place: Share) -> Result<Channel> {
         let alive = self.alive.upgrade().filter(|_| !self.stop.is_cancelled());
         ensure!(alive.is_some(), "the proxy is shutting down");
         let (streams, stop) = (Streams::new(is_session), self.stop.child_token());
@@ -118,10 +118,11 @@ impl Site {
         let channel = Channel { streams: streams.clone(), inputs, stop: stop.clone() };
         tokio::spawn(stop.clone().run_until_cancelled_owned(stop_when_idle(channel.clone())));
         tokio::spawn(async move {
-            connection.run(stop.clone()).await;
+            // In a task of its own, so that even a panic leaves no client waiting.
+            _ = tokio::spawn(connection.run(stop.clone())).await;
             stop.cancel();
             streams.close();
-            drop(alive);
+            drop((alive, place));
         });
         Ok(channel)
     }

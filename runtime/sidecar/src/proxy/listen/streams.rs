@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::callers::Channel;
-use crate::gate::lock;
 use crate::http::refusal;
 use crate::mcp::message::{Id, Invocation, METHOD_NOT_FOUND, Message};
 use crate::mcp::{Incoming, Lane, headers};
@@ -88,13 +88,13 @@ impl Streams {
 
     /// `None` while a stream is open.
     pub fn idle_since(&self) -> Option<Instant> {
-        let state = lock(&self.0);
+        let state = self.0.lock();
         state.open.is_empty().then_some(state.last_use)
     }
 
     /// Ends every stream, once it has sent what it has.
     pub fn close(&self) {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.is_closed = true;
         state.open.clear();
     }
@@ -110,11 +110,11 @@ impl Client for Streams {
             }),
             _ => None,
         };
-        let text = message.encode();
-        let mut state = lock(&self.0);
-        let Some(message) = state.backlog.admit(text) else { return false };
-        state.route(lane, Event { message, status });
-        true
+        let backlog = self.0.lock().backlog.clone();
+        backlog.admit(message, |message| {
+            self.0.lock().route(lane, Event { message, status });
+            true
+        })
     }
 }
 
@@ -147,7 +147,7 @@ impl Channel {
     /// Hands a request to the connection, and responds with its answer and whatever comes before that.
     pub async fn exchange(&self, id: Id, request: Invocation, takes_events: bool) -> Response {
         let mut stream = self.open(if takes_events { Kind::Exchange } else { Kind::Answer });
-        let is_session = lock(&self.streams.0).is_session;
+        let is_session = self.streams.0.lock().is_session;
         stream.cancels = (!is_session).then(|| id.clone().on(stream.lane));
         let incoming = Incoming { content: Ok(Message::Request(id, request)), lane: stream.lane, about: None };
         self.report(Input::FromClient(incoming)).await;
@@ -158,9 +158,9 @@ impl Channel {
             (false, _) => Ok(stream.next().await),
         };
         match first {
-            Ok(Some(Event { mut message, status: Some(status) })) => {
+            Ok(Some(Event { message, status: Some(status) })) => {
                 let status = if is_session { StatusCode::OK } else { status };
-                (status, [(header::CONTENT_TYPE, JSON)], std::mem::take(&mut message.text)).into_response()
+                (status, [(header::CONTENT_TYPE, JSON)], Bytes::from_owner(message)).into_response()
             }
             Ok(None) => refusal(StatusCode::SERVICE_UNAVAILABLE, "the connection to the server has ended"),
             first => stream.respond(first.ok().flatten()),
@@ -174,7 +174,7 @@ impl Channel {
 
     fn open(&self, kind: Kind) -> Stream {
         let (sender, events) = mpsc::unbounded_channel();
-        let mut state = lock(&self.streams.0);
+        let mut state = self.streams.0.lock();
         state.lanes += 1;
         let lane = Lane(state.lanes);
         if kind != Kind::Answer {
@@ -195,7 +195,9 @@ impl Stream {
     /// Each event is a chunk of its own, and so leaves at once. A comment comes first, which sends the head off.
     fn respond(self, first: Option<Event>) -> Response {
         let frame = |event: Option<Event>| {
-            event.map_or(":\n\n".into(), |event| format!("event: message\ndata: {}\n\n", event.message.text))
+            let Some(Event { mut message, .. }) = event else { return Bytes::from(":\n\n") };
+            message.text = format!("event: message\ndata: {}\n\n", message.text);
+            Bytes::from_owner(message)
         };
         let rest = futures_util::stream::unfold(self, move |mut stream| async move {
             let event = match timeout(KEEP_ALIVE, stream.next()).await {
@@ -206,13 +208,13 @@ impl Stream {
         });
         let frames = futures_util::stream::iter([frame(first)]).chain(rest);
         let head = [("content-type", EVENT_STREAM), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
-        (head, Body::from_stream(frames.map(Ok::<String, Infallible>))).into_response()
+        (head, Body::from_stream(frames.map(Ok::<Bytes, Infallible>))).into_response()
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let mut state = lock(&self.channel.streams.0);
+        let mut state = self.channel.streams.0.lock();
         state.open.remove(&self.lane.0);
         state.last_use = Instant::now();
         if let Some(id) = self.cancels.take() {

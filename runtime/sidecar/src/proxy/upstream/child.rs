@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
@@ -9,6 +10,7 @@ use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -42,8 +44,9 @@ impl Program {
             .with_context(|| format!("cannot start the server {}", quoted(&program.to_string_lossy())))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).context("the server has no pipes")?;
         let (closed, replaced) = (CancellationToken::new(), CancellationToken::new());
-        tokio::spawn(watch(child, output, Reports { server, inputs, replaced: replaced.clone() }, closed.clone()));
-        Ok(Link::Child { input: Outlet::open(input).0, replaced, _closer: closed.drop_guard() })
+        let ((input, writer), reports) = (Outlet::open(input), Reports { server, inputs, replaced: replaced.clone() });
+        tokio::spawn(watch(child, output, writer, reports, closed.clone()));
+        Ok(Link::Child { input, replaced, _closer: closed.drop_guard() })
     }
 }
 
@@ -64,12 +67,19 @@ impl Reports {
 }
 
 /// Reports what the server writes. Once its input is closed, waits, then sends `SIGTERM`, then `SIGKILL`.
-async fn watch(mut child: Child, output: ChildStdout, reports: Reports, closed: CancellationToken) {
+async fn watch(
+    mut child: Child,
+    output: ChildStdout,
+    writer: JoinHandle<io::Result<()>>,
+    reports: Reports,
+    closed: CancellationToken,
+) {
     let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
     let ended = CancellationToken::new();
     let reader = tokio::spawn(read(output, reports.clone(), ended.clone()));
     tokio::select! {
         _ = child.wait() => reports.send(Input::ServerLeaving).await,
+        Ok(Err(_)) = writer => reports.send(Input::ServerLeaving).await,
         () = closed.cancelled() => {}
     }
     let mut exit = Exit { status: 1, was_signalled: false };
