@@ -7,6 +7,7 @@
 //! A transport hands in each message that it reads, and sends on whatever comes out.
 
 pub mod arguments;
+mod blocks;
 pub mod clean;
 mod cursors;
 pub mod headers;

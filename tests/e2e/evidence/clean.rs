@@ -208,5 +208,7 @@ fn claude_code_keeps_a_results_form_and_stops_where_it_cannot_replace() {
     assert_eq!(agent.send(&failure("exit 1")), json!({}));
     assert_eq!(agent.send(&failure(SECRET))["continue"], false);
     agent.options = vec!["--store", "p.aura"];
-    assert_eq!(agent.send(&answered(&seen, SECRET))["continue"], false);
+    let unchecked = agent.send(&answered(&seen, SECRET));
+    assert!(unchecked["hookSpecificOutput"]["updatedToolOutput"]["stdout"].to_string().contains("could not check"));
+    assert_eq!(agent.send(&with(agent.failure_event(&seen), json!({"error": SECRET})))["continue"], false);
 }

@@ -127,10 +127,32 @@ fn an_ensure_sees_the_text_of_resources_and_prompts() {
     for (method, result) in [
         ("resources/read", json!({ "contents": [{ "text": "fine" }, block] })),
         ("resources/read", json!({ "contents": [block], "isError": true, "structuredContent": "fine" })),
+        ("resources/read", json!({ "contents": [{ "uri": "note:1", "blob": "U0VDUkVU" }] })),
         ("prompts/get", json!({ "messages": [{ "role": "user", "content": block }] })),
     ] {
         let request = rig.forwarded(method, json!({}));
         rig.server.answer(&request, result);
         assert_has(rig.client.receive()["error"]["message"].as_str().unwrap(), "`no_secret`");
     }
+}
+
+#[test]
+fn links_and_blobs_count_where_the_value_is_text_and_spoil_no_json() {
+    let site = Site::new(&format!(
+        r#"{POLICY} node untyped() {{ ensure no_secret: not result.contains("SECRET") }}
+        node record() {{ ensure seen: result.note == "5" }}"#
+    ));
+    let mut rig = site.connect(&[]);
+    let link = json!({ "type": "resource_link", "uri": "note:1", "name": "note", "description": "SECRET" });
+    let blob = |base64| json!({ "type": "resource", "resource": { "uri": "note:1", "blob": base64 } });
+    let beside = |words, block: &Value| json!({ "content": [{ "type": "text", "text": words }, block] });
+    for block in [link, blob("U0VDUkVU")] {
+        for tool in ["fetch", "untyped"] {
+            assert_has(&error_text(&rig.complete(tool, beside("fine", &block))), "`no_secret`");
+        }
+        let record = beside(r#"{"note":"5"}"#, &block);
+        assert_eq!(rig.complete("record", record.clone()), record);
+    }
+    let binary = beside("fine", &blob("/w=="));
+    assert_eq!(rig.complete("fetch", binary.clone()), binary);
 }

@@ -12,6 +12,7 @@ use aura_engine::Contract;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::blocks::decode_blob;
 use super::object::{FormError, Object};
 use super::result::{Outcome, replace_text, wrapped};
 
@@ -151,9 +152,8 @@ impl Cleaner<'_> {
         }
     }
 
-    /// Servers send text as a blob too, and clients decode it.
     fn blob(&self, raw: &str) -> Option<String> {
-        let bytes = STANDARD.decode(json::string(raw)?.replace(['\r', '\n'], "")).ok()?;
+        let bytes = decode_blob(raw)?;
         let text = String::from_utf8_lossy(&bytes);
         match scrub_text(&text) {
             clean if clean == text => Some(raw.to_owned()),

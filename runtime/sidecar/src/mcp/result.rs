@@ -6,6 +6,7 @@
 use aura_contract::{Shape, json};
 use serde::de::IgnoredAny;
 
+use super::blocks::Texts;
 use super::methods::Governed;
 use super::object::{FormError, Object};
 use crate::serve::steps::is_text;
@@ -50,8 +51,15 @@ impl Outcome {
             None | Some("false") => false,
             Some(_) => return Err(FormError("`isError` must be true or false".into())),
         };
-        let text = text(kind, result)?;
-        let Some(structured) = result.get("structuredContent").filter(|_| kind == Governed::Tool) else {
+        let structured = result.get("structuredContent").filter(|_| kind == Governed::Tool);
+        let Texts { mut own, asides } = Texts::of(kind, result)?;
+        // Where the value is mere text anyway, rules see these too. They would spoil JSON.
+        let is_prose = || matches!(shape, Shape::Json) && structured.is_none() && !is_json(&own.join("\n"));
+        if !asides.is_empty() && (is_text(shape) || is_prose()) {
+            own.extend(asides);
+        }
+        let text = joined(own);
+        let Some(structured) = structured else {
             return Ok(Self { value: value_of_text(text, shape), is_error });
         };
         let wrapped = wrapped(structured);
@@ -77,9 +85,13 @@ fn value_of_text(text: Option<String>, shape: &Shape) -> String {
     match text {
         None if matches!(shape, Shape::String(_)) => json::quote(""),
         None => "null".to_owned(),
-        Some(text) if !is_text(shape) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => text.trim().to_owned(),
+        Some(text) if !is_text(shape) && is_json(&text) => text.trim().to_owned(),
         Some(text) => json::quote(&text),
     }
+}
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 /// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`. No rule sees the
@@ -98,45 +110,10 @@ fn admits_object(shape: &Shape) -> bool {
     }
 }
 
-/// The text of all blocks, a line break between each two.
-pub fn text(kind: Governed, result: &Object) -> Result<Option<String>, FormError> {
-    let mut texts = Vec::new();
-    match kind {
-        Governed::Tool | Governed::Sampling => gather(result, "content", &mut texts)?,
-        Governed::Resource => gather(result, "contents", &mut texts)?,
-        Governed::Prompt => {
-            for message in result.elements("messages")? {
-                let message = Object::parse(message, "a message")?;
-                message.refuse_lookalikes(&["content"])?;
-                gather(&message, "content", &mut texts)?;
-            }
-        }
-    }
-    Ok((!texts.is_empty()).then(|| texts.join("\n")))
-}
-
-/// Adds the text of the block, or list of blocks, under `key`.
-fn gather(parent: &Object, key: &str, texts: &mut Vec<String>) -> Result<(), FormError> {
-    let blocks = match parent.get(key) {
-        Some(block) if block.starts_with('{') => vec![block],
-        _ => parent.elements(key)?,
-    };
-    blocks.into_iter().try_for_each(|block| block_text(block).map(|found| texts.extend(found)))
-}
-
-/// A block's own text, and that of the resource in it.
-fn block_text(block: &str) -> Result<Vec<String>, FormError> {
-    let block = Object::parse(block, "a content block")?;
-    let resource = block.object("resource")?.unwrap_or_default();
-    block.refuse_lookalikes(&["text", "resource"])?;
-    resource.refuse_lookalikes(&["text"])?;
-    Ok(block.string("text")?.into_iter().chain(resource.string("text")?).collect())
-}
-
 pub(super) fn replace_text(result: &mut Object, text: &str) -> Result<(), FormError> {
     let mut blocks = vec![text_block(text)];
     for block in result.elements("content")? {
-        if block_text(block)?.is_empty() {
+        if Texts::of_block(block)?.own.is_empty() {
             blocks.push(block.to_owned());
         }
     }
@@ -146,4 +123,13 @@ pub(super) fn replace_text(result: &mut Object, text: &str) -> Result<(), FormEr
 
 pub fn text_block(text: &str) -> String {
     format!(r#"{{"type":"text","text":{}}}"#, json::quote(text))
+}
+
+/// The text of all blocks, a line break between each two.
+pub fn text(kind: Governed, result: &Object) -> Result<Option<String>, FormError> {
+    Ok(joined(Texts::of(kind, result)?.own))
+}
+
+fn joined(texts: Vec<String>) -> Option<String> {
+    (!texts.is_empty()).then(|| texts.join("\n"))
 }

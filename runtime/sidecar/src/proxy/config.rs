@@ -87,7 +87,7 @@ impl Config {
     }
 
     pub fn of_url(url: String) -> Self {
-        let token_env = std::env::var_os(UPSTREAM_VARIABLE).is_some().then(|| UPSTREAM_VARIABLE.into());
+        let token_env = variable(UPSTREAM_VARIABLE).is_ok().then(|| UPSTREAM_VARIABLE.into());
         Self::of(Server { url: Some(url), token_env, ..Server::default() })
     }
 

@@ -97,7 +97,7 @@ impl Relay {
     }
 
     pub(super) fn look_at_parked(&mut self, now: Instant) {
-        self.next_look = now + POLL;
+        let began = Instant::now();
         // If the store cannot say, the next decision will report that.
         let mut running: Option<HashSet<String>> = None;
         for from in [Side::Client, Side::Server] {
@@ -116,10 +116,11 @@ impl Relay {
                 };
                 if is_over {
                     self.release(from, number);
-                    running = None;
                 }
             }
         }
+        // With many running calls a look is slow, and must still leave most of the time to other messages.
+        self.next_look = Instant::now() + POLL.max(began.elapsed() * 4);
     }
 
     fn release(&mut self, from: Side, number: u64) {
