@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde_json::json;
 
 use crate::support::{Scratch, repository};
 
@@ -54,6 +55,28 @@ fn every_pack_has_a_policy_that_tests_it_and_a_page() {
         let policy = fs::read_to_string(repository(&format!("policies/packs/{name}.aura"))).unwrap_or_default();
         assert!(policy.contains(&format!("import \"std:{name}\"")), "policies/packs/{name}.aura must import the pack");
         assert!(repository(&format!("docs/packs/{name}.md")).is_file(), "docs/packs/{name}.md is missing");
+    }
+}
+
+#[test]
+fn a_link_is_judged_by_its_own_name_too() {
+    let scratch = Scratch::with(&[("p.aura", "policy p import \"std:coding\""), ("plain", "")]);
+    scratch.run(&["build", "p.aura", "-o", "p.wasm"]).exits(0);
+    for link in [".env", "rules.aura", "notes"] {
+        std::os::unix::fs::symlink("plain", scratch.path(link)).unwrap();
+    }
+    for (tool, input, rule) in [
+        ("Read", json!({ "file_path": ".env" }), Some("no_secrets")),
+        ("Write", json!({ "file_path": "rules.aura" }), Some("guarded_file")),
+        ("Bash", json!({ "command": "cat .env" }), Some("maybe_secret")),
+        ("Bash", json!({ "command": "echo > rules.aura" }), Some("delicate_file")),
+        ("Bash", json!({ "command": "cat notes" }), None),
+    ] {
+        let call = json!({
+            "session_id": "s", "hook_event_name": "PreToolUse", "cwd": scratch.path(""), "tool_name": tool, "tool_input": input,
+        });
+        let said = scratch.run_with_input(&["hook", "claude-code", "p.wasm"], call.to_string()).transcript();
+        assert!(rule.map_or(!said.contains("rule"), |rule| said.contains(rule)), "{input}: {said}");
     }
 }
 
