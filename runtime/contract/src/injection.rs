@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 
+use crate::pattern::fixed::compile;
 use crate::printing::is_unprintable;
 
 /// Two hints of different kinds count if they lie within this many bytes of each other.
@@ -103,13 +104,6 @@ fn normalised(text: &str) -> String {
         }
     }
     plain
-}
-
-#[expect(clippy::expect_used, reason = "the patterns are fixed, and the tests use each")]
-fn compile(patterns: &[String]) -> Regex {
-    // An automaton cannot follow Unicode's word boundaries.
-    let patterns: Vec<_> = patterns.iter().map(|pattern| pattern.replace(r"\b", r"(?-u:\b)")).collect();
-    Regex::new_many(&patterns).expect("the patterns are valid")
 }
 
 #[cfg(test)]

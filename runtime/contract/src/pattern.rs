@@ -1,6 +1,8 @@
 //! Regular expressions, as policies and imported schemas write them: the `regex` crate's syntax, with ASCII `\d`, `\w`
 //! and `\b`, so that a rule about digits is not passed by those of another script.
 
+pub(crate) mod fixed;
+
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};

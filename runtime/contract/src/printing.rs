@@ -28,7 +28,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Writes one line of JSON, in which whatever is unprintable is an escape.
 pub fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> std::io::Result<()> {
-    let escape = |char: char| char.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    let escape = |char: char| match char {
+        // In a string these are escapes already, so they stand between the tokens of raw JSON.
+        '\t' | '\n' | '\r' => " ".to_owned(),
+        _ => char.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
     writeln!(out, "{}", escaped(&serde_json::to_string(value)?, escape))
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Decimal;
 use crate::builtin::EvalError;
+use crate::json::quote;
 
 /// A string. Short ones are stored inline.
 pub type Text = smol_str::SmolStr;
@@ -164,7 +165,6 @@ impl Value {
 
     /// Its JSON text. An unreadable value is written as a number that is out of range, and so reads back as one.
     pub fn to_json(&self) -> String {
-        let quote = |text: &str| serde_json::Value::from(text).to_string();
         match self {
             Self::Null => "null".to_owned(),
             Self::Unreadable => "1e99".to_owned(),

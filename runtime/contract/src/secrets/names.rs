@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 
-use super::search::{compile, is_random};
+use super::search::is_random;
+use crate::pattern::fixed::compile;
 
 /// How such a name ends, in any letter case.
 pub const ENDING: &str = "pass(?:word|wd|phrase|code)s?|secrets?|token|credentials?|authorization|cookies?\

@@ -16,15 +16,15 @@ use regex_automata::util::captures::Captures;
 
 use super::MASK;
 
-/// The most that an automaton grows to. With less, ordinary text makes it start over again and again.
-const CACHE_BYTES: usize = 16 << 20;
-
 /// What follows a secret's name in a schema, a setting or a sentence about it.
 const NO_SECRETS: &[&str] =
     &["true", "false", "null", "none", "undefined", "string", "required", "bearer", "authentication", "authorization"];
 
 /// `text` with a mask in place of each secret that the patterns find.
 pub fn hide<'a>(patterns: &Regex, text: Cow<'a, str>) -> Cow<'a, str> {
+    if !patterns.is_match(&*text) {
+        return text;
+    }
     let secrets = patterns.captures_iter(&*text).filter_map(|found| secret(&found, &text));
     replace(&text, secrets.map(|secret| (secret, MASK.into()))).map_or(text, Cow::Owned)
 }
@@ -78,14 +78,4 @@ fn passes_luhn(number: &str) -> bool {
     digits.zip([1, 2].into_iter().cycle()).map(|(digit, weight)| digit * weight / 10 + digit * weight % 10).sum::<u32>()
         % 10
         == 0
-}
-
-/// Word boundaries are ASCII's, since an automaton cannot follow Unicode's.
-#[expect(clippy::expect_used, reason = "the patterns are fixed, and the tests use each")]
-pub fn compile(patterns: &[String]) -> Regex {
-    let patterns: Vec<_> = patterns.iter().map(|pattern| pattern.replace(r"\b", r"(?-u:\b)")).collect();
-    Regex::builder()
-        .configure(Regex::config().hybrid_cache_capacity(CACHE_BYTES))
-        .build_many(&patterns)
-        .expect("the patterns are valid")
 }

@@ -6,7 +6,8 @@ use std::sync::{LazyLock, OnceLock};
 use regex_automata::meta::Regex;
 
 use super::names::{ENDING, VAGUE_ENDING, VARIANT, WORD};
-use super::search::{compile, hide, hide_within};
+use super::search::{hide, hide_within};
+use crate::pattern::fixed::compile;
 
 /// Times that a text is scrubbed while that still changes it.
 const MAX_ROUNDS: usize = 4;
