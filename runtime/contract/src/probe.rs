@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::json::{self, quote};
 use crate::{Shape, Text, Value};
 
+const POSTPONED: &str = "it is not run until a person approves the call";
+
 /// A `probe` declaration.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
@@ -59,15 +61,30 @@ impl Probe {
 }
 
 impl Answer {
+    /// Says that the probe was not run, because a person has to approve the call first.
+    pub fn postponed(probe: Text, args: Option<String>) -> Self {
+        Self { probe, args, answer: None, error: Some(POSTPONED.to_owned()) }
+    }
+
+    /// Whether it is [`Self::postponed`].
+    pub fn is_postponed(&self) -> bool {
+        self.error.as_deref() == Some(POSTPONED)
+    }
+
     /// Reads the `probes` of an event in a trace.
     pub(crate) fn parse_all(raw: &str) -> Option<Vec<Self>> {
         let parse = |raw| {
             let members = json::members(raw).ok()?;
             let field = |name: &str| members.iter().find(|(key, _)| key == name).map(|(_, raw)| (*raw).to_owned());
             let (probe, args) = (Text::new(json::string(&field("probe")?)?), field("args"));
-            let is_known = members.iter().all(|(key, _)| ["probe", "args", "answer"].contains(&&**key));
+            let is_known = members.iter().all(|(key, _)| ["probe", "args", "answer", "postponed"].contains(&&**key));
             let is_object = args.as_ref().is_none_or(|args| args.starts_with('{'));
-            (is_known && is_object).then(|| Self { probe, args, answer: field("answer"), error: None })
+            let answer = match (field("postponed").as_deref(), field("answer")) {
+                (None, answer) => Self { probe, args, answer, error: None },
+                (Some("true"), None) => Self::postponed(probe, args),
+                _ => return None,
+            };
+            (is_known && is_object).then_some(answer)
         };
         json::elements(raw).ok()?.into_iter().map(parse).collect()
     }
@@ -78,6 +95,8 @@ impl Answer {
             Some(json) if json::check(json).is_ok() => format!(",\"{name}\":{}", json.replace(['\n', '\r'], " ")),
             _ => String::new(),
         };
-        format!("{{\"probe\":{}{}{}}}", quote(&self.probe), member("args", &self.args), member("answer", &self.answer))
+        let answer =
+            if self.is_postponed() { r#","postponed":true"#.to_owned() } else { member("answer", &self.answer) };
+        format!("{{\"probe\":{}{}{answer}}}", quote(&self.probe), member("args", &self.args))
     }
 }

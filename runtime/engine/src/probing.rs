@@ -12,6 +12,12 @@ use crate::{EngineError, Recording, Submission};
 pub trait Prober: std::fmt::Debug + Send + Sync {
     /// What the probe answers to these arguments, both as JSON, or else why it gave no answer. It blocks.
     fn answer(&self, probe: &Probe, args: &str) -> Result<String, String>;
+
+    /// Whether running it shows its arguments to outsiders. It then waits for the approval of a call that asks, unless
+    /// that is [delegated](crate::Asking::Delegated).
+    fn discloses(&self, _probe: &Probe) -> bool {
+        false
+    }
 }
 
 /// Where the answers of probes come from. A rule whose probe has no answer fails.
@@ -44,6 +50,8 @@ pub(crate) struct Inquiry {
     pub stamp: u64,
     /// The event left no trace, because its answers were outdated.
     pub is_stale: bool,
+    /// An `ask` holds to which nobody has agreed.
+    pub awaits_person: bool,
 }
 
 /// Decides the request with the answers that it needs. They are gathered again if other calls start or finish meanwhile,
@@ -59,11 +67,17 @@ pub(crate) fn decide(
         apply(&Request { submission, stamp, ..*request })
     };
     for _ in 0..MAX_PROBE_ATTEMPTS {
-        let (mut answers, mut stamp) = (Vec::new(), None);
+        let (mut answers, mut stamp) = (Vec::<Answer>::new(), None);
         while let Some(inquiry) = with(&answers, Recording::Never, None)?.inquiry {
             stamp = stamp.or(Some(inquiry.stamp));
-            let wanted = inquiry.wanted.map(|(position, args)| (&plan.manifest.probes[position], args));
-            let Some(answer) = wanted.and_then(|(probe, args)| ask(prober, probe, args, &answers)) else { break };
+            let Some((position, args)) = inquiry.wanted else { break };
+            let probe = &plan.manifest.probes[position];
+            answers.retain(|answer| !answer.is_postponed());
+            let answer = match inquiry.awaits_person && prober.discloses(probe) {
+                true => Some(Answer::postponed(probe.name.clone(), Some(args))),
+                false => ask(prober, probe, args, &answers),
+            };
+            let Some(answer) = answer else { break };
             answers.push(answer);
         }
         let consequence = with(&answers, request.submission.recording, stamp)?;

@@ -7,6 +7,7 @@
 mod awaited;
 mod call;
 mod explain;
+mod inquiry;
 mod record;
 mod result;
 pub(crate) mod standing;
@@ -262,22 +263,6 @@ impl Transition<'_> {
             self.session().restart_workflow()?;
         }
         self.session().restart_flows(&end.flows)
-    }
-
-    /// Notes what the code that has just run asked of probes, and says whether their answers are outdated.
-    #[inline(always)]
-    fn inquire(&mut self, call_of: Option<NodeId>) -> bool {
-        let host = self.worker.host();
-        if !host.probes.as_ref().is_some_and(|probes| probes.were_called()) {
-            return false;
-        }
-        let stamp = call_of.map_or(0, |node| host.scopes.session.head.stirs.stamp(node));
-        // A probe would hand the arguments of a denied call to its command or host.
-        let (wanted, is_denied) = (host.wanted_probe(), host.is_denied_anyway());
-        let wanted = wanted.filter(|_| !is_denied || self.is_forced());
-        let is_stale = self.request.stamp.is_some_and(|then| then != stamp) && !self.is_forced();
-        self.consequence.inquiry = Some(Box::new(Inquiry { wanted, stamp, is_stale }));
-        is_stale
     }
 
     /// Gives the event its place in the order of events.

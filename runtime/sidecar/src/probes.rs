@@ -12,6 +12,7 @@ mod template;
 mod trial;
 
 use std::collections::BTreeMap;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -146,6 +147,11 @@ impl Prober for Probes {
             cause
         })
     }
+
+    fn discloses(&self, probe: &Probe) -> bool {
+        let kind = self.bindings.get(&*probe.name).map(|binding| &binding.kind);
+        !probe.parameters.is_empty() && matches!(kind, Some(Kind::Endpoint(endpoint)) if !endpoint.hosts.is_internal())
+    }
 }
 
 /// What a command, an endpoint or a file gave.
@@ -177,12 +183,15 @@ impl Limits {
         }
     }
 
-    /// All that `source` gives, as text.
-    fn read(self, source: impl std::io::Read) -> Result<String> {
-        let mut bytes = Vec::new();
-        std::io::Read::read_to_end(&mut source.take(self.max_bytes + 1), &mut bytes)?;
-        ensure!(bytes.len() as u64 <= self.max_bytes, "it gave more than its `max_bytes` of {}", self.max_bytes);
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    /// Adds what `source` has to `bytes`. One that would block has nothing more for now.
+    fn read(self, source: impl Read, bytes: &mut Vec<u8>) -> Result<()> {
+        match source.take(self.max_bytes + 1 - bytes.len() as u64).read_to_end(bytes) {
+            Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error.into()),
+            _ => {
+                ensure!(bytes.len() as u64 <= self.max_bytes, "it gave more than its `max_bytes` of {}", self.max_bytes)
+            }
+        }
+        Ok(())
     }
 
     /// Does work that cannot be interrupted, such as looking up a name, and stops waiting for it at the deadline.

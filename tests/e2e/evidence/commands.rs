@@ -80,6 +80,28 @@ fn nothing_that_a_command_starts_outlives_it() {
     }
 }
 
+/// The daemon ends with the named pipe that it reads.
+#[test]
+fn a_daemon_that_keeps_the_streams_open_does_not_hold_up_the_answer() {
+    let script = "import os\nif child := os.fork(): os.setpgid(child, child); print('done')\nelse: open('held').read()";
+    let scratch = bound(&format!("[run]\ncommand = ['python3', '-c', {}]\ntimeout = 60", json!(script)));
+    assert!(std::process::Command::new("mkfifo").arg(scratch.path("held")).status().unwrap().success());
+    let answer = probe(&scratch, "run", "");
+    if answer.as_ref().err().is_none_or(|told| told.contains("`timeout`")) {
+        std::fs::write(scratch.path("held"), "").unwrap();
+    }
+    assert_eq!(answer, Ok(json!({"exit_code": 0, "stdout": "done\n"})));
+}
+
+#[test]
+fn more_than_a_pipe_holds_passes_in_and_out() {
+    let value = "x".repeat(40_000);
+    let scratch =
+        bound("[run]\ncommand = ['sh', '-c', 'head -c 300000 /dev/zero >&2; cat; seq 100000']\ntimeout = 600");
+    let answer = probe(&scratch, "run", &value).unwrap();
+    assert!(answer["stdout"].as_str().is_some_and(|text| text.contains(&value) && text.ends_with("\n100000\n")));
+}
+
 #[test]
 fn a_command_does_not_outlive_a_sidecar_that_is_killed() {
     // Its input comes once it is being watched.

@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use serde_json::json;
 
 use super::rig::{assert_fails, bound, probe};
+use crate::hook::rig::Agent;
 
 /// Answers `/to/ADDRESS` with a redirect, `/loop` with one to itself, `/slow` never, and `/missing` with 404.
 struct Site {
@@ -108,4 +109,23 @@ fn an_endpoint_may_answer_in_json_within_its_limits() {
     assert_fails(score("/loop", "timeout = 120"), "answered 302");
     assert_fails(score("/score", "timeout = 120\nmax_bytes = 12"), "`max_bytes`");
     assert_fails(score("/slow", "timeout = 0.3"), "within its `timeout`");
+}
+
+#[test]
+fn a_host_that_the_agent_picks_hears_nothing_before_the_approval() {
+    let site = Site::start();
+    let scratch =
+        bound(&format!("[page]\nurl = '{{url}}'\nhosts = ['{}']\nallow_private = true\ntimeout = 120", site.host));
+    let agent =
+        Agent { options: vec!["--probes", "probes.toml", "--timeout", "600"], ..Agent::new("claude-code", &scratch) };
+    let call = || agent.call("by_approved_page", json!({"url": format!("http://{}/private-words", site.host)}));
+    let blocked = call();
+    assert_eq!((&*blocked.verdict, site.seen().len()), ("deny", 0));
+    let id = blocked.reason.split("approvals approve ").nth(1).and_then(|rest| rest.split('`').next()).unwrap();
+    scratch.run(&["approvals", "approve", id]).exits(0);
+    assert_eq!((&*call().verdict, site.seen().len()), ("pass", 1));
+
+    let trace = scratch.run(&["ledger", "export"]).exits(0).stdout;
+    assert!(trace.contains(r#""postponed":true"#), "{trace}");
+    scratch.run_with_input(&["replay", "p.wasm", "-"], trace).exits(0);
 }

@@ -22,6 +22,11 @@ fn a_file_gives_its_presence_size_and_text() {
     assert_eq!(probe(&scratch, "file_facts", "large"), Ok(json!({"exists": true, "size": 11})));
     assert_fails(probe(&scratch, "file_text", "large"), "`max_bytes`");
 
+    scratch.write("out/marked", "\u{feff}ready");
+    assert_eq!(probe(&scratch, "file_text", "marked").unwrap()["text"], "ready");
+    scratch.write("out/wide", b"\xff\xfeb\0a\0d\0");
+    assert_fails(probe(&scratch, "file_text", "wide"), "UTF-8");
+
     assert_fails(probe(&scratch, "score", ""), "there is no file");
     scratch.write("out/score.json", "\u{feff}{\"score\": 1}\r\n");
     assert_eq!(probe(&scratch, "score", ""), Ok(json!({"score": 1})));

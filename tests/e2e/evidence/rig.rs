@@ -14,6 +14,10 @@ probe score(value: string) -> { score: number }
 node by_command(value: string) { require ran: run(args.value).exit_code == 0 }
 node by_score(value: string) { require scored: score(args.value).score > 0.5 }
 node by_page(url: string) { require served: body_contains(page(args.url), "ready") }
+node by_approved_page(url: string) {
+  require served: body_contains(page(args.url), "ready")
+  ask sure: true
+}
 node by_file(path: string) {
   require there: file_exists(file_facts(args.path))
   require says: file_contains(file_text(args.path), "ready")

@@ -39,6 +39,11 @@ impl Probes {
     pub fn were_called(&self) -> bool {
         !self.handles.is_empty()
     }
+
+    /// Whether the answers say that a probe waits for a person.
+    pub fn are_postponed(&self) -> bool {
+        self.given.iter().any(Answer::is_postponed)
+    }
 }
 
 impl Host {
@@ -58,6 +63,12 @@ impl Host {
         findings.any(|(index, finding)| !matches!(finding, Finding::Asks(_)) && !self.awaits_probe(index))
     }
 
+    /// Takes back the findings that wait for probes, so that the event asks. It must not start on that verdict.
+    pub fn keep_only_asks(&mut self) {
+        self.staged.findings.retain(|finding| matches!(finding, Finding::Asks(_)));
+        self.probes.iter_mut().for_each(|probes| probes.silences.clear());
+    }
+
     /// The position and arguments of the next probe to run.
     pub fn wanted_probe(&mut self) -> Option<(usize, String)> {
         self.probes.as_mut()?.wanted.take()
@@ -75,7 +86,7 @@ impl Host {
             None => {
                 let length = |json: &Option<String>| json.as_ref().map_or(0, |json| json.len() as u64);
                 self.budget.charge(probes.given.iter().map(|answer| budget::HANDLE + length(&answer.args)).sum())?;
-                let answer = probe.find(&question.1, &probes.given);
+                let answer = probe.find(&question.1, &probes.given).filter(|answer| !answer.is_postponed());
                 self.budget.charge(answer.map_or(0, |answer| 2 * length(&answer.answer)))?;
                 let handle = self.heap.add(answer.and_then(|answer| probe.read(answer)), &mut self.budget)?;
                 if answer.is_none() {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use aura_contract::limits::{MAX_PROBE_ATTEMPTS, MAX_PROBES_PER_EVENT};
 use aura_contract::probe::Probe;
 use aura_contract::rewrite::Rewrite;
-use aura_engine::{EventKind, Prober, Probing, Recording, Store};
+use aura_engine::{Asking, EventKind, Prober, Probing, Recording, Store};
 
 use crate::support::{Agent, contract, engine, on_every_store, on_stores_with_a_ledger};
 
@@ -31,6 +31,10 @@ impl<F: Fn(i64, usize) -> Result<String, String> + Send + Sync> Prober for Scrip
         let earlier = self.1.lock().unwrap().len();
         self.1.lock().unwrap().push(n);
         self.0(n, earlier)
+    }
+
+    fn discloses(&self, probe: &Probe) -> bool {
+        probe.name == "abroad"
     }
 }
 
@@ -111,6 +115,37 @@ fn no_probe_runs_once_another_rule_denies() {
         assert_eq!(decision.unwrap().rules(), entry.outcome.rules);
     };
     store.ledger().unwrap().replay(&contract(policy), None, compare).unwrap();
+}
+
+#[test]
+fn a_probe_that_discloses_waits_for_the_approval_and_then_still_decides() {
+    let policy = "policy p
+        probe next(n: int) -> int
+        probe abroad(n: int) -> int
+        node send(n: int) {
+          require here: next(args.n) < 90
+          require there: abroad(args.n + 100) < 110 and abroad(args.n + 200) > 0
+          ask sure: args.n > 0
+        }";
+    on_stores_with_a_ledger(|store| {
+        let (engine, script) = (engine(policy, store), Script::new(successor));
+        let agent =
+            Agent::new(&engine, "s").ago(0).with(|submission| submission.asking = Asking::Queue { ttl_seconds: 600 });
+        let send = |n: i64| script.probing(agent).decide(&n.to_string(), "send", &format!(r#"{{"n":{n}}}"#));
+        assert!(send(0).started);
+        assert_eq!(script.asked(), [0, 100, 200]);
+        assert_eq!((send(95).rules(), script.asked()), (vec!["here".to_owned(), "there".to_owned()], vec![95]));
+        for (n, starts, asked) in [(1, true, &[1, 101, 201][..]), (20, false, &[20, 120])] {
+            let asking = send(n);
+            assert_eq!((asking.started, asking.rules(), script.asked()), (false, vec!["sure".to_owned()], vec![n]));
+            store.approvals().answer(&asking.approval.unwrap().id, true, "dana").unwrap();
+            assert_eq!((send(n).started, &*script.asked()), (starts, asked));
+        }
+        let compare = |entry: &aura_engine::ledger::Entry<'_>, decision: Option<aura_engine::Decision>| {
+            assert_eq!(decision.unwrap().rules(), entry.outcome.rules);
+        };
+        store.ledger().unwrap().replay(&contract(policy), None, compare).unwrap();
+    });
 }
 
 #[test]

@@ -96,7 +96,12 @@ fn masked_answers(entry: &Entry<'_>) -> Vec<Answer> {
     let masked = |answer: &Answer| {
         let is_alone = entry.probes.iter().filter(|other| other.probe == answer.probe).count() == 1;
         let args = answer.args.as_deref().map(masked_json).filter(|args| !(is_alone && args.contains(MASK)));
-        Answer { probe: answer.probe.clone(), args, answer: answer.answer.as_deref().map(masked_answer), error: None }
+        Answer {
+            probe: answer.probe.clone(),
+            args,
+            answer: answer.answer.as_deref().map(masked_answer),
+            error: answer.error.clone().filter(|_| answer.is_postponed()),
+        }
     };
     entry.probes.iter().map(masked).collect()
 }

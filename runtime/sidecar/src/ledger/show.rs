@@ -127,6 +127,7 @@ fn outcome(entry: &Entry<'_>) -> String {
     });
     parts.extend(entry.probes.iter().map(|probe| match (&probe.error, &probe.answer) {
         (None, Some(answer)) => format!("probe {} answered {}", probe.probe, short(&masked_answer(answer))),
+        _ if probe.is_postponed() => format!("probe {} waits for the approval", probe.probe),
         (cause, _) => format!("probe {} failed: {}", probe.probe, mask_text(cause.as_deref().unwrap_or("no answer"))),
     }));
     let is_unheeded = entry.mode == Mode::Observe && outcome.verdict.is_some_and(|verdict| verdict != Verdict::Allow);

@@ -1,11 +1,11 @@
 //! The file of bindings: a table for each probe.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use aura_contract::input;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -17,7 +17,6 @@ use super::template::Template;
 use crate::text::quoted;
 
 const VERSION: i64 = 1;
-const MAX_FILE_BYTES: u64 = 1 << 20;
 const DEFAULT_TIMEOUT_SECONDS: f64 = 10.0;
 const MAX_TIMEOUT_SECONDS: f64 = 3000.0;
 const DEFAULT_MAX_BYTES: u64 = 4 << 20;
@@ -56,9 +55,7 @@ enum Answer {
 }
 
 pub fn read(path: &Path) -> Result<BTreeMap<String, Binding>> {
-    let mut text = String::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
-    ensure!(text.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MB", MAX_FILE_BYTES >> 20);
+    let text = input::read_text(path)?;
     // The parser's own message would quote the line, which may hold a credential.
     let mut tables: Table = text.parse().or_else(|error: toml::de::Error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));

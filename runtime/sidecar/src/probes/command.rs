@@ -1,13 +1,14 @@
 //! A probe that runs a program. Its facts are `exit_code`, `stdout` and `stderr`.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Sender};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustix::io::ioctl_fionbio;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use serde::Deserialize;
 
@@ -47,6 +48,9 @@ const INTERPRETERS: &[&str] = &[
 /// How programs mark an option, or a file of options.
 const OPTION_MARKS: [char; 3] = ['-', '+', '@'];
 
+/// A quiet command is looked at again after a tenth of the time that it has run, and at least this often.
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -65,11 +69,6 @@ pub struct Command {
     cwd: PathBuf,
     env: BTreeMap<String, String>,
     inherit: Vec<String>,
-}
-
-enum Report {
-    Exited,
-    Stream(usize, Result<String>),
 }
 
 /// A child that leads a process group. Nothing of the group outlives this.
@@ -103,17 +102,9 @@ impl Command {
     pub fn run(&self, arguments: &Arguments<'_>, limits: Limits) -> Result<Reply> {
         let mut group = self.start(arguments)?;
         let _watchdog = Watchdog::join(&group);
-        let (sender, reports) = mpsc::channel();
-        group.watch(arguments.json.to_owned() + "\n", limits, &sender)?;
-        let mut streams = [String::new(), String::new()];
-        for _ in 0..=streams.len() {
-            match reports.recv_timeout(limits.time_left()?).map_err(|_| limits.late())? {
-                // What it left running would hold the streams open.
-                Report::Exited => group.kill(),
-                Report::Stream(index, text) => streams[index] = text?,
-            }
-        }
-        let (status, [stdout, stderr]) = (group.finish()?, streams);
+        let streams = group.converse(format!("{}\n", arguments.json).as_bytes(), limits)?;
+        let (status, [stdout, stderr]) =
+            (group.finish()?, streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
         let Some(code) = status.code() else { bail!("it was ended by {status}") };
         let last_words =
             stderr.trim().lines().last().map(|line| format!(", after {}", quoted(line))).unwrap_or_default();
@@ -160,28 +151,35 @@ fn is_code(before: &[String], start: &str) -> bool {
 }
 
 impl Group {
-    /// Feeds it, and reports its exit and the text of both streams.
-    fn watch(&mut self, input: String, limits: Limits, reports: &Sender<Report>) -> Result<()> {
-        let (child, thread) = (&mut self.0, std::thread::Builder::new);
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            bail!("it has no pipes")
-        };
-        // It need not read its input.
-        thread().spawn(move || stdin.write_all(input.as_bytes()).is_ok())?;
-        let streams: [Box<dyn Read + Send>; 2] = [Box::new(stdout), Box::new(stderr)];
-        for (index, stream) in streams.into_iter().enumerate() {
-            let reports = reports.clone();
-            thread().spawn(move || reports.send(Report::Stream(index, limits.read(stream))).is_ok())?;
-        }
-        let (pid, reports) = (Pid::from_child(child), reports.clone());
-        thread().spawn(move || {
+    /// Feeds it, and gathers both streams until it exits. A daemon that has left the group can hold them open for
+    /// ever, so nothing waits for their ends.
+    fn converse(&mut self, mut input: &[u8], limits: Limits) -> Result<[Vec<u8>; 2]> {
+        let (mut stdin, pid, began) = (self.0.stdin.take(), Pid::from_child(&self.0), Instant::now());
+        let (mut stdout, mut stderr) = self.0.stdout.take().zip(self.0.stderr.take()).context("it has no pipes")?;
+        stdin.iter().try_for_each(|stdin| ioctl_fionbio(stdin, true))?;
+        ioctl_fionbio(&stdout, true).and(ioctl_fionbio(&stderr, true))?;
+        let (mut output, mut errors) = (Vec::new(), Vec::new());
+        loop {
             // It is not reaped yet, so no other process can get the group's id before the group is killed.
-            _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
-            reports.send(Report::Exited).is_ok()
-        })?;
-        Ok(())
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
+            let (has_exited, before) =
+                (waitid(WaitId::Pid(pid), options)?.is_some(), (input.len(), output.len(), errors.len()));
+            if has_exited {
+                self.kill();
+            }
+            // It need not read its input.
+            input = &input[stdin.as_mut().and_then(|stdin| stdin.write(input).ok()).unwrap_or(0)..];
+            stdin.take_if(|_| input.is_empty());
+            limits.read(&mut stdout, &mut output)?;
+            limits.read(&mut stderr, &mut errors)?;
+            if has_exited {
+                return Ok([output, errors]);
+            }
+            let left = limits.time_left()?;
+            if before == (input.len(), output.len(), errors.len()) {
+                std::thread::sleep(left.min(LONGEST_PAUSE).min(began.elapsed() / 10));
+            }
+        }
     }
 
     fn kill(&mut self) {

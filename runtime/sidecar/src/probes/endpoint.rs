@@ -46,7 +46,7 @@ enum Method {
 pub struct Endpoint {
     pub url: Template,
     method: Method,
-    hosts: Hosts,
+    pub hosts: Hosts,
     follows_redirects: bool,
     credentials: HeaderMap,
 }
@@ -98,7 +98,9 @@ impl Endpoint {
             let Some(location) =
                 response.headers().get(LOCATION).filter(|_| self.follows_redirects && status.is_redirection())
             else {
-                let body = limits.read(response)?;
+                let mut bytes = Vec::new();
+                limits.read(response, &mut bytes)?;
+                let body = String::from_utf8_lossy(&bytes).into_owned();
                 let document =
                     if status.is_success() { Ok(body.clone()) } else { Err(anyhow!("it answered {status}")) };
                 let facts =

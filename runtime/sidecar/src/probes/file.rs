@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use aura_contract::input;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use serde::Deserialize;
@@ -36,13 +37,15 @@ impl File {
     pub fn read(&self, arguments: &Arguments<'_>, wants_text: bool, limits: Limits) -> Result<Reply> {
         let (folder, name) = (self.folder.clone(), PathBuf::from(self.name.fill(arguments, str::to_owned)?));
         limits.in_time(move || {
-            let (exists, size, text) =
-                match open(&folder, &name).with_context(|| format!("cannot read {}", quoted_path(&name)))? {
-                    Some(file) => {
-                        (true, file.metadata()?.len(), if wants_text { limits.read(file)? } else { String::new() })
-                    }
-                    None => (false, 0, String::new()),
-                };
+            let unreadable = || format!("cannot read {}", quoted_path(&name));
+            let (file, mut bytes) = (open(&folder, &name).with_context(unreadable)?, Vec::new());
+            let (exists, size) =
+                (file.is_some(), file.as_ref().map_or(Ok(0), |file| file.metadata().map(|it| it.len()))?);
+            if let Some(file) = file.filter(|_| wants_text) {
+                limits.read(file, &mut bytes)?;
+            }
+            // In another encoding, a rule would find none of the words that it forbids.
+            let text = input::text(bytes).with_context(unreadable)?.trim_start_matches('\u{feff}').to_owned();
             let document =
                 if exists { Ok(text.clone()) } else { Err(anyhow!("there is no file {}", quoted_path(&name))) };
             Ok(Reply { facts: vec![("exists", exists.into()), ("size", size.into()), (TEXT, text.into())], document })

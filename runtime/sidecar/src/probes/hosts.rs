@@ -50,6 +50,11 @@ impl Hosts {
         self.listed.iter().any(|entry| entry.name.is_empty())
     }
 
+    /// Whether it is one host that the operator has named, and lets be a private one.
+    pub fn is_internal(&self) -> bool {
+        self.own.is_some() && self.allow_private
+    }
+
     /// The addresses of a host that the probe may reach. The request must use these, since a second look-up could give
     /// others.
     pub fn admit(&self, target: &Url) -> Result<Vec<SocketAddr>> {

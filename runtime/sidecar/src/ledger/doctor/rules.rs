@@ -40,7 +40,7 @@ impl<'a> Rules<'a> {
         {
             outcome.rules.iter().for_each(|rule| self.note_answer(rule, id, &consent.state));
         }
-        for answer in entry.probes.iter() {
+        for answer in entry.probes.iter().filter(|answer| !answer.is_postponed()) {
             match &answer.error {
                 Some(cause) => {
                     let failures = self.failures.entry(answer.probe.clone()).or_default();
