@@ -6,12 +6,12 @@
 mod agent;
 mod backlog;
 mod call;
+mod failure;
 mod input;
 mod install;
 mod outcome;
 mod reply;
 mod session;
-mod stakes;
 mod turn;
 
 use std::process::ExitCode;
@@ -26,7 +26,8 @@ use aura_contract::selector::NameSet;
 use tracing::level_filters::LevelFilter;
 
 use self::agent::{Agent, Moment};
-use self::backlog::{Backlog, Unrecorded};
+use self::backlog::{Backlog, Note, Unrecorded};
+use self::failure::Failure;
 use self::input::Input;
 use self::reply::Reply;
 use self::session::Session;
@@ -37,8 +38,9 @@ use crate::text::with_causes;
 /// Seconds for one event, unless the operator says otherwise. No agent documents a timeout below 30.
 const DEFAULT_TIMEOUT_SECONDS: u32 = 25;
 const MAX_TIMEOUT_SECONDS: u32 = 3600;
-/// How long the process stays after its answer, at most, to close the store and send its spans and posts.
-const CLOSING_TIME: Duration = Duration::from_secs(3);
+/// The longest that the main thread waits to read the contract after a failure, or else to close the store and send
+/// spans and posts. The agent's own timeout must leave room for it.
+const GRACE: Duration = Duration::from_secs(3);
 /// Probes end this long before the timeout, so that a late one is a denial like any other.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
 /// Only the pages that are touched take memory.
@@ -95,17 +97,15 @@ pub fn run(command: Command) -> Result<ExitCode> {
     let timeout = Duration::from_secs(args.timeout.into());
     args.service.probes.until = Some(Instant::now() + timeout - RECORDING_TIME.min(timeout / 2));
     let source = ContractSource::new(args.contract.clone(), None);
-    supervise(agent, timeout, Some(&source), move |progress| answer(agent, &args, progress))
+    supervise(agent, timeout, &source, move |progress| answer(agent, &args, progress))
 }
 
 /// What the work has come to, for whoever has to answer in its place.
 #[derive(Default)]
 struct Progress {
-    moment: OnceLock<Moment>,
-    /// Set once the event is in the backlog.
-    is_kept: OnceLock<()>,
-    /// Set if the event is a stop that follows a blocked one.
-    is_repeated_stop: OnceLock<()>,
+    event: OnceLock<(Moment, Input)>,
+    /// The event in the backlog, where it stays unless the agent gets a decision on it.
+    note: OnceLock<Note>,
     /// Held here so that closing it does not delay the answer.
     service: OnceLock<Arc<Service>>,
 }
@@ -113,74 +113,64 @@ struct Progress {
 fn supervise(
     agent: Agent,
     timeout: Duration,
-    source: Option<&ContractSource>,
+    source: &ContractSource,
     work: impl FnOnce(&Progress) -> Result<Reply> + Send + 'static,
 ) -> Result<ExitCode> {
-    let (progress, (sender, receiver)) = (Arc::new(Progress::default()), mpsc::channel());
+    let progress = Arc::new(Progress::default());
     let shared = progress.clone();
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let answer = work(&shared);
-        // The service must close on the thread that is waited for.
-        drop(shared);
-        sender.send(answer).is_ok()
-    })?;
-    let answer = receiver.recv_timeout(timeout);
-    let may_block_stop = answer.is_err() || progress.is_repeated_stop.get().is_none();
-    let answer = answer.unwrap_or_else(|error| match error {
-        RecvTimeoutError::Timeout => Err(anyhow!("there was no decision within {} s", timeout.as_secs())),
-        RecvTimeoutError::Disconnected => Err(anyhow!("it stopped on a fault of its own")),
-    });
-    let reply = answer.unwrap_or_else(|error| {
-        let (moment, cause) = (progress.moment.get().copied(), with_causes(&error));
-        let guard = moment
-            .zip(source)
-            .and_then(|(moment, source)| stakes::guard(agent, moment, source, may_block_stop, &cause));
-        guard.unwrap_or_else(|| agent.failure(moment, progress.is_kept.get().is_some(), &cause))
-    });
-    let status = reply.send()?;
-    let (closed, closing) = mpsc::channel::<()>();
-    if std::thread::Builder::new().spawn(move || drop((progress, closed))).is_ok() {
-        _ = closing.recv_timeout(CLOSING_TIME);
-    }
+    let answer = in_time(timeout, move || work(&shared));
+    let is_unfinished = answer.is_err();
+    let status = match answer.flatten() {
+        Ok(reply) => reply.send().inspect(|_| progress.note.get().into_iter().for_each(Note::discard))?,
+        Err(error) => {
+            Failure { agent, progress: &progress, source, cause: with_causes(&error), is_unfinished }.reply().send()?
+        }
+    };
+    _ = in_time(GRACE, move || drop(progress));
     Ok(status)
 }
 
+/// Does the work on another thread, unless that stalls or panics.
+fn in_time<T: Send + 'static>(timeout: Duration, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || sender.send(work()).is_ok())?;
+    receiver.recv_timeout(timeout).map_err(|error| match error {
+        RecvTimeoutError::Timeout => anyhow!("there was no decision within {} s", timeout.as_secs()),
+        RecvTimeoutError::Disconnected => anyhow!("it stopped on a fault of its own"),
+    })
+}
+
 fn answer(agent: Agent, args: &Args, progress: &Progress) -> Result<Reply> {
-    let mut input = Input::read(std::io::stdin().lock()).context("cannot read the event")?;
-    let moment = agent.moment(&input).map_err(|error| input.fault.take().unwrap_or(error))?;
-    _ = progress.moment.set(moment);
-    if input.get(&["stop_hook_active", "loop_count"]).is_some_and(|value| !matches!(value, "false" | "0")) {
-        _ = progress.is_repeated_stop.set(());
+    let input = Input::read(std::io::stdin().lock()).context("cannot read the event")?;
+    let moment = agent.moment(&input).or_else(|error| input.check().and(Err(error)))?;
+    let (_, input) = progress.event.get_or_init(|| (moment, input));
+    if moment == Moment::Other {
+        return input.check().map(|()| Reply::nothing());
     }
-    if moment == Moment::Other && input.fault.is_none() {
-        return Ok(Reply::nothing());
-    }
-    let name = input.session().map_err(|error| input.fault.take().unwrap_or(error))?;
-    let unrecorded = Unrecorded::of(moment, &input);
+    let name = input.session().or_else(|error| input.check().and(Err(error)))?;
+    let unrecorded = Unrecorded::of(moment, input);
     let backlog = Backlog::of(agent, &args.contract.contract, &name);
     // Without a place for the note the event can still be recorded, and a failure then says that it is lost.
-    let note = unrecorded.as_ref().and_then(|event| backlog.keep(event).ok());
-    if note.is_some() {
-        _ = progress.is_kept.set(());
+    if let Some(Ok(note)) = unrecorded.as_ref().map(|event| backlog.keep(event)) {
+        _ = progress.note.set(note);
     }
-    input.fault.take().map_or(Ok(()), Err)?;
+    input.check()?;
 
     let service = open(args)?;
     let session = Session { agent, name, service: progress.service.get_or_init(|| service) };
-    let is_new = session.join(&input, &args.context)?;
+    let is_new = session.join(input, &args.context)?;
     backlog.work_off(|event| session.catch_up(event, is_new))?;
     session.cancel_calls_older_than(args.service.deadline)?;
     let reply = match moment {
-        Moment::Call => call::decide(&session, &input, args.queue_approvals)?,
-        Moment::Result | Moment::Failure => outcome::decide(&session, &input, moment)?,
-        Moment::Prompt => turn::begin(&session, &input)?,
-        Moment::Stop => turn::end(&session, &input)?,
+        Moment::Call => call::decide(&session, input, args.queue_approvals)?,
+        Moment::Result | Moment::Failure => outcome::decide(&session, input, moment)?,
+        Moment::Prompt => turn::begin(&session, input)?,
+        Moment::Stop => turn::end(&session, input)?,
         Moment::Start | Moment::Other => {
             unrecorded.iter().try_for_each(|event| session.catch_up(event, is_new))?;
             Reply::nothing()
         }
     };
-    note.map_or(Ok(()), backlog::Note::discard)?;
     if let (Moment::Start, Some(retention)) = (moment, args.service.retain) {
         session.service.engine().prune(retention.cutoff())?;
     }
@@ -220,6 +210,7 @@ mod tests {
     #[test]
     fn a_panic_blocks_the_call() {
         let work = |_: &Progress| std::panic::resume_unwind(Box::new(()));
-        assert_eq!(supervise(Agent::Codex, Duration::from_secs(60), None, work).ok(), Some(ExitCode::from(2)));
+        let source = ContractSource::new(<Args as clap::Parser>::parse_from(["codex", "p.wasm"]).contract, None);
+        assert_eq!(supervise(Agent::Codex, Duration::from_secs(60), &source, work).ok(), Some(ExitCode::from(2)));
     }
 }

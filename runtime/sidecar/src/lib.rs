@@ -4,6 +4,7 @@ pub mod approvals;
 pub mod commands;
 mod console;
 mod coverage;
+pub mod defaults;
 #[doc(hidden)]
 pub mod gate;
 pub mod hook;

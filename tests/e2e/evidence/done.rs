@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::hook::rig::{AGENTS, Agent, with};
+use crate::hook::rig::{AGENTS, Agent};
 use crate::proxy::rig::assert_has;
 use crate::support::{Scratch, repository};
 
@@ -72,16 +72,6 @@ fn a_slow_unbound_or_misbound_probe_blocks_the_stop() {
         assert_has(&patient.stop().unwrap(), "The probe `tests` gave no usable answer");
     }
     assert_has(&scratch.run(&["ledger", "show", "--last", "1"]).stdout, "`command` is a list");
-}
-
-#[test]
-fn without_its_store_the_hook_sends_the_agent_back_once() {
-    let scratch = project();
-    let mut agent = agent("claude-code", &scratch, "600");
-    agent.options.extend(["--store", "Makefile"]);
-    assert_has(&agent.stop().unwrap(), "could not check the work");
-    let again = agent.send(&with(agent.stop_event(), json!({"stop_hook_active": true})));
-    assert_has(again["systemMessage"].as_str().unwrap(), "could not check");
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Whatever goes wrong, no call runs unchecked, no label is lost, and the user is not locked out.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use aura_contract::limits::MAX_EVENT_BYTES;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::{Agent, each_agent, project, with};
-use crate::support::Run;
+use crate::support::{Run, Scratch};
 
 #[track_caller]
 fn assert_blocks(agent: &Agent<'_>, run: Run, cause: &str) {
@@ -93,7 +93,7 @@ fn what_could_not_be_recorded_is_caught_up_on_and_traps_nobody() {
         let call = agent.call("fetch", json!({"url": "web"}));
         let (contract, away) = (agent.scratch.path("p.wasm"), agent.scratch.path("away"));
         fs::rename(&contract, &away).unwrap();
-        agent.send_text(agent.result_event(&call.event, "hello").to_string()).exits(2);
+        assert!(agent.finish(&call, "hello").to_string().contains("could not check this result"));
         assert_eq!(agent.stop(), None);
         let prompt = agent.send_text(agent.prompt_event("Mail ada.").to_string()).exits(0);
         assert!(prompt.stderr.contains("could not record"));
@@ -109,11 +109,61 @@ fn what_could_not_be_recorded_is_caught_up_on_and_traps_nobody() {
 }
 
 #[test]
-fn an_oversize_result_still_taints() {
+fn an_oversize_result_still_taints_even_if_it_hides_the_name_of_its_event() {
     let scratch = project();
-    let agent = Agent::new("copilot", &scratch);
-    let event = agent.result_event(&agent.call("fetch", json!({"url": "web"})).event, "TEXT").to_string();
-    let run = agent.send_text(event.replace("TEXT", &"x".repeat(MAX_EVENT_BYTES))).exits(2);
-    assert!(run.stderr.contains("larger than"), "{}", run.stderr);
+    let agent = Agent::new("codex", &scratch);
+    let call = agent.call("fetch", json!({"url": "web"})).event;
+    let head = json!({"session_id": call["session_id"], "tool_name": "fetch"}).to_string().replace('}', ",");
+    let event = format!(r#"{head}"tool_response":"{}","hook_event_name":"PostToolUse"}}"#, "x".repeat(MAX_EVENT_BYTES));
+    let answer = agent.send_text(event).exits(0).json().remove(0);
+    assert!(answer["decision"] == "block" && answer["reason"].as_str().unwrap().contains("larger than"), "{answer}");
     assert!(agent.is_tainted());
+}
+
+#[test]
+fn a_contract_that_stalls_blocks_the_call() {
+    let scratch = Scratch::new();
+    assert!(Command::new("mkfifo").arg(scratch.path("p.wasm")).status().unwrap().success());
+    let agent = Agent { options: vec!["--timeout", "1"], ..Agent::new("codex", &scratch) };
+    assert_blocks(&agent, agent.send_text(agent.call_event("list", json!({})).to_string()), "within 1 s");
+}
+
+/// Runs the hook after a line of shell, and gives its output.
+fn send_after(agent: &Agent<'_>, line: &str, event: &Value) -> String {
+    let (hook, mut shell) = (agent.scratch.command(), Command::new("sh"));
+    shell.args(["-c", &format!(r#"{line}; exec "$0" hook {} p.wasm"#, agent.name)]).arg(hook.get_program());
+    shell.envs(hook.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(agent.scratch.path(""));
+    shell.stdin(fs::File::open(agent.scratch.write("event.json", event.to_string())).unwrap());
+    String::from_utf8(shell.output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_full_disk_loses_no_label() {
+    let scratch = project();
+    let agent = Agent::new("cursor", &scratch);
+    let call = agent.call("fetch", json!({"url": "web"}));
+    assert!(send_after(&agent, "ulimit -f 0", &agent.result_event(&call.event, "hello")).contains("could not check"));
+    assert!(send_after(&agent, "ulimit -f 0", &agent.call_event("list", json!({}))).contains(r#""deny""#));
+    assert!(agent.is_tainted());
+}
+
+#[test]
+fn claude_code_shows_no_unchecked_result_whose_labels_would_be_lost() {
+    let scratch = project();
+    let agent = Agent::new("claude-code", &scratch);
+    let fail = |tool: &str| {
+        let event = agent.result_event(&agent.call_event(tool, json!({})), "hello");
+        serde_json::from_str::<Value>(&send_after(&agent, r#"export XDG_STATE_HOME="$PWD/p.wasm""#, &event)).unwrap()
+    };
+    assert_eq!(fail("fetch")["continue"], false);
+    assert!(fail("Bash")["hookSpecificOutput"]["updatedToolOutput"]["stdout"].as_str().unwrap().contains("could not"));
+}
+
+#[test]
+fn without_its_store_the_hook_sends_the_agent_back_once() {
+    let scratch = project();
+    let agent = Agent { options: vec!["--store", "p.wasm"], ..Agent::new("claude-code", &scratch) };
+    assert!(agent.stop().unwrap().contains("could not check the work"));
+    let again = agent.send(&with(agent.stop_event(), json!({"stop_hook_active": true})));
+    assert!(again["systemMessage"].as_str().unwrap().contains("could not check"));
 }

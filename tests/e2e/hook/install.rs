@@ -47,13 +47,31 @@ fn the_installed_command_enforces_from_any_folder() {
 }
 
 #[test]
+fn a_hook_that_cannot_start_blocks_with_a_reason() {
+    let scratch = project();
+    for (agent, event) in
+        [("codex", "PreToolUse"), ("codex", "PostToolUse"), ("gemini", "BeforeTool"), ("gemini", "AfterTool")]
+    {
+        let printed = scratch.run(&["hook", "install", agent, "p.wasm", "--print"]).exits(0).stdout;
+        let settings: Value = serde_json::from_str(&printed).unwrap();
+        let (_, rest) =
+            settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap().split_once(" hook ").unwrap();
+        let output = Command::new("sh").args(["-c", &format!("false {rest}")]).output().unwrap();
+        assert!(output.status.code() == Some(2) && !output.stderr.is_empty(), "{agent} {event}");
+    }
+}
+
+#[test]
 fn nothing_of_the_settings_is_lost() {
     let scratch = project();
     let (own, other) =
         (r#"{"command": "aura hook claude-code old.wasm"}"#, r#"{"command": "log && aura hook claude-code x"}"#);
+    let followed = r#"{"command": "aura hook claude-code x; log"}"#;
     let (before, after) =
         ("\u{feff}{\r\n\t\"z\": 1.10e400,\r\n\t\"hooks\": ", ",\r\n\t\"a\": 9007199254740993\r\n}\r\n");
-    let hooks = format!(r#"{{"Notification": [], "PreToolUse": [{{"matcher": "Bash", "hooks": [{own}, {other}]}}]}}"#);
+    let hooks = format!(
+        r#"{{"Notification": [], "PreToolUse": [{{"matcher": "Bash", "hooks": [{own}, {other}, {followed}]}}]}}"#
+    );
     let target = scratch.write("dotfiles/settings.json", format!("{before}{hooks}{after}"));
     fs::set_permissions(&target, Permissions::from_mode(0o660)).unwrap();
     fs::create_dir_all(scratch.path("home/.claude")).unwrap();
@@ -68,7 +86,13 @@ fn nothing_of_the_settings_is_lost() {
 
     let text = fs::read_to_string(&target).unwrap();
     let hooks = text.strip_prefix(before).unwrap().strip_suffix(after).unwrap();
-    assert!(hooks.contains(other) && !hooks.contains(own) && !hooks.replace("\r\n", "").contains('\n'), "{hooks}");
+    assert!(
+        hooks.contains(other)
+            && hooks.contains(followed)
+            && !hooks.contains(own)
+            && !hooks.replace("\r\n", "").contains('\n'),
+        "{hooks}"
+    );
     let hooks: Value = serde_json::from_str(hooks).unwrap();
     assert_eq!((&hooks["Notification"], &hooks["PreToolUse"][0]["matcher"]), (&json!([]), &json!("Bash")));
     assert_eq!(hooks["PreToolUse"][1]["hooks"][0]["args"][0], "hook");
@@ -79,9 +103,13 @@ fn nothing_of_the_settings_is_lost() {
 #[test]
 fn a_refusal_changes_nothing() {
     let scratch = project();
-    for text in
-        ["{\n  // Mine.\n  \"a\": 1\n}", r#"{"hooks": {}, "hooks": {}}"#, r#"{"hooks": {"BeforeTool": {}}}"#, "[]"]
-    {
+    for text in [
+        "{\n  // Mine.\n  \"a\": 1\n}",
+        r#"{"hooks": {}, "hooks": {}}"#,
+        r#"{"hooks": {"BeforeTool": {}}}"#,
+        "[]",
+        r#"{"a": 1,}"#,
+    ] {
         scratch.write(".gemini/settings.json", text);
         assert!(scratch.run(&["hook", "install", "gemini", "p.wasm"]).exits(2).stderr.contains("`--print`"));
         assert_eq!(scratch.read(".gemini/settings.json"), text.as_bytes());
@@ -89,6 +117,8 @@ fn a_refusal_changes_nothing() {
     assert!(scratch.run(&["hook", "install", "gemini", "p.wasm", "--print"]).exits(0).stdout.contains("BeforeTool"));
     scratch.run(&["hook", "install", "codex", "missing.wasm"]).exits(2);
     scratch.run(&["hook", "install", "codex", "p.wasm", "--", "--nonsense"]).exits(2);
+    let wandering = scratch.run(&["hook", "install", "codex", "p.wasm", "--", "--store", "s.db"]).exits(2);
+    assert!(wandering.stderr.contains("in each folder"));
     assert!(!scratch.path(".codex").exists());
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use aura_contract::rewrite::Rewrite;
 
-use super::input::Input;
+use super::input::{Input, RESULT_FIELDS};
 use crate::text::quoted;
 
 /// A coding agent.
@@ -117,6 +117,8 @@ impl Agent {
         let Some(name) = input.string(&["hook_event_name"])? else {
             match COPILOT_FIELDS.iter().find(|(field, _)| self == Self::Copilot && input.has(field)) {
                 Some((_, moment)) => return Ok(*moment),
+                // The name may follow a result that is too large or malformed.
+                None if input.check().is_err() && input.get(RESULT_FIELDS).is_some() => return Ok(Moment::Result),
                 None => bail!("the event has no `hook_event_name`"),
             }
         };

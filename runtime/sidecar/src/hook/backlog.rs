@@ -1,7 +1,7 @@
 //! Results and messages that have reached the model, but not the store.
 //!
-//! Each is noted in a file before anything can fail, and the file goes once the event is recorded. Its process holds a
-//! lock on it, so a file without one was left by a failure, and the session's next event catches up on it first.
+//! Each is noted in a file before anything can fail, and the file goes once the agent has its answer. Its process holds
+//! a lock on it, so a file without one was left by a failure, and the session's next event catches up on it first.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{BufReader, ErrorKind, Write};
@@ -44,7 +44,7 @@ impl Unrecorded {
                     cwd: input.cwd().unwrap_or_default().map(Into::into),
                 },
             }),
-            Moment::Prompt if input.fault.is_none() => turn::typed(input).ok()?.map(Self::Message),
+            Moment::Prompt if input.check().is_ok() => turn::typed(input).ok()?.map(Self::Message),
             Moment::Start => {
                 matches!(&*input.string(&["source"]).ok()??, "resume" | "fork" | "compact").then_some(Self::Resumption)
             }
@@ -66,8 +66,9 @@ pub struct Note {
 }
 
 impl Note {
-    pub fn discard(self) -> Result<()> {
-        remove(&self.path)
+    /// One that stays only makes the event count again, as an error if it is a result.
+    pub fn discard(&self) {
+        _ = fs::remove_file(&self.path);
     }
 }
 
@@ -84,7 +85,11 @@ impl Backlog {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let mut file = NamedTempFile::new_in(folder)?;
         file.as_file().lock()?;
-        file.write_all(&serde_json::to_vec(event)?)?;
+        let written = file.write_all(&serde_json::to_vec(event)?);
+        // A full disk mostly still takes an empty file, and a torn note brings every label.
+        if let Unrecorded::Message(_) = event {
+            written?;
+        }
         let now = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
         let path = folder.join(format!("{}-{now:024}-{}", self.prefix, std::process::id()));
         Ok(Note { _lock: file.persist(&path)?, path })
@@ -103,7 +108,7 @@ impl Backlog {
                 locked => locked?,
             }
             if path.try_exists()? {
-                // A note that a power cut has torn stands for a result of which nothing is known.
+                // A torn note stands for a result of which nothing is known.
                 let unknown = Unrecorded::Result { id: None, call: UnseenCall::default() };
                 record(&serde_json::from_reader(BufReader::new(&file)).unwrap_or(unknown))?;
                 remove(&path)?;
@@ -113,9 +118,15 @@ impl Backlog {
     }
 
     fn paths(&self) -> Result<Vec<PathBuf>> {
-        let Some(folder) = self.folder.as_ref().filter(|folder| folder.is_dir()) else { return Ok(Vec::new()) };
+        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
+        let entries = match fs::read_dir(folder) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(Vec::new());
+            }
+            entries => entries.with_context(|| format!("cannot read {}", quoted_path(folder)))?,
+        };
         let mut paths = Vec::new();
-        for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", quoted_path(folder)))? {
+        for entry in entries {
             let entry = entry?;
             if entry.file_name().as_encoded_bytes().starts_with(self.prefix.as_bytes()) {
                 paths.push(entry.path());

@@ -3,11 +3,12 @@
 use anyhow::{Context, Result};
 use aura_contract::event::rule;
 use aura_contract::{EventKind, Shape, Verdict, json};
-use aura_engine::{ApprovalState, Asking, Decision, Store};
+use aura_engine::{ApprovalState, Asking, Decision, Prober, Store};
 
 use super::input::Input;
 use super::reply::Reply;
 use super::session::Session;
+use crate::defaults;
 use crate::mcp::arguments::refuse_lookalikes;
 use crate::mcp::clean;
 use crate::text::{quoted, quoted_path};
@@ -25,10 +26,6 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
     if let Some(Err(error)) = shape.map(|shape| refuse_lookalikes(&args, shape)) {
         return Ok(blocked(&format!("Give each argument once: {error}.")));
     }
-    // Some agents take rewritten arguments only with an `allow`, and none says whether it took them.
-    if shape.is_some_and(|shape| shape.with_defaults(&args).is_some()) {
-        return Ok(blocked("An argument that has a default is `null`. Leave it out, or give it a value."));
-    }
     let is_mcp = is_mcp(input, &tool);
     if !clean::possible(engine.contract(), &tool).iter().all(|rewrite| agent.can_apply(rewrite, is_mcp)) {
         return Ok(blocked(
@@ -39,17 +36,36 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
         Some(id) => id,
         None => format!("{}{:016x}", Likeness::of(&tool, &args, cwd.as_deref()).with_folder, getrandom::u64()?),
     };
-    let (mut submission, delegates) = (session.submission(), !queues_approvals && agent.can_ask(input)?);
+    let delegates = !queues_approvals && agent.can_ask(input)? && !has_disclosing_probe(session, &tool)?;
+    let mut submission = session.submission();
     if delegates {
         submission.asking = Asking::Delegated { to: agent.name() };
     }
     let call = EventKind::Call { id: id.into(), tool: (&tool).into(), args: args.into(), cwd: cwd.map(Into::into) };
-    let decision = session.service.decide_holding(&session.event(call), &submission, None)?;
+    let event = session.event(call);
+    // Some agents take rewritten arguments only with an `allow`, and none says whether it took them.
+    if let Some(denial) = defaults::denial(engine.contract(), &event) {
+        return Ok(blocked(&denial.message()));
+    }
+    let decision = session.service.decide_holding(&event, &submission, None)?;
     Ok(match decision.context("the call got no decision")? {
         decision if !decision.started => blocked(&objection(session, &decision)),
         decision if delegates && decision.verdict == Verdict::Ask => agent.ask(&decision.message()),
         _ => agent.permit(),
     })
+}
+
+/// Such a probe has to run between the approval and the call, and the agent's own prompt leaves no room for that.
+fn has_disclosing_probe(session: &Session<'_>, tool: &str) -> Result<bool> {
+    let engine = session.service.engine();
+    let (contract, manifest) = (engine.contract(), engine.contract().manifest());
+    let rules = contract.route(tool).and_then(|(node, _)| manifest.nodes.get(node.index())).map(|node| &node.rules);
+    let mut positions = rules.into_iter().flatten().flat_map(|rule| &rule.reads.probes).peekable();
+    if positions.peek().is_none() {
+        return Ok(false);
+    }
+    let bindings = session.service.args().probes.open(contract)?;
+    Ok(positions.filter_map(|position| manifest.probes.get(*position as usize)).any(|probe| bindings.discloses(probe)))
 }
 
 /// Whether the tool is an MCP server's.

@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use aura_contract::json;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -12,11 +12,14 @@ use serde_json::value::RawValue;
 /// Stands for a value that could not be read, or of which there are two. It is no JSON.
 const BROKEN: &str = "";
 
+/// Where the agents have what a tool gave.
+pub const RESULT_FIELDS: &[&str] = &["tool_response", "tool_output", "toolResult", "tool_result"];
+
 pub struct Input {
     /// Each key with its JSON.
     fields: Vec<(String, String)>,
     /// Why the event must not be acted on.
-    pub fault: Option<Error>,
+    fault: Option<String>,
 }
 
 impl Input {
@@ -33,14 +36,19 @@ impl Input {
         let repeated = input.fields.iter().map(|(key, _)| key).find(|key| !keys.insert(*key));
         input.fault = match (read, repeated) {
             _ if bytes.len() > MAX_EVENT_BYTES => {
-                Some(anyhow!("the event is larger than {} MB", MAX_EVENT_BYTES >> 20))
+                Some(format!("the event is larger than {} MB", MAX_EVENT_BYTES >> 20))
             }
-            (Err(error), _) if error.is_data() => Some(anyhow!("the event must be a JSON object")),
-            (Err(error), _) => Some(anyhow!("the event is malformed JSON: {error}")),
-            (Ok(()), Some(key)) => Some(anyhow!("the key `{}` occurs twice in the event", json::excerpt(key))),
+            (Err(error), _) if error.is_data() => Some("the event must be a JSON object".to_owned()),
+            (Err(error), _) => Some(format!("the event is malformed JSON: {error}")),
+            (Ok(()), Some(key)) => Some(format!("the key `{}` occurs twice in the event", json::excerpt(key))),
             (Ok(()), None) => None,
         };
         Ok(input)
+    }
+
+    /// Refuses an event that was not read whole.
+    pub fn check(&self) -> Result<()> {
+        self.fault.as_ref().map_or(Ok(()), |fault| bail!("{fault}"))
     }
 
     /// Whether the field is there, and not `null`.

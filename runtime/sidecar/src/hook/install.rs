@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use aura_contract::input;
 use clap::Parser;
 
 use self::entries::Invocation;
@@ -60,7 +61,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let path = args.settings_file()?;
-    let old = match fs::read_to_string(&path) {
+    ensure!(path.is_file() || !path.exists(), "{} is not a regular file", quoted_path(&path));
+    let old = match input::read(&path).and_then(input::text) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         text => text.with_context(|| format!("cannot read {}", quoted_path(&path)))?,
     };
@@ -75,7 +77,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         writeln!(out, "{} is up to date.", quoted_path(&path))?;
     } else {
         replace(&path, &new).with_context(|| format!("cannot write {}", quoted_path(&path)))?;
-        writeln!(out, "Added Aura to {}.", quoted_path(&path))?;
+        writeln!(out, "Added Aura to {}, in place of any earlier hooks of Aura's.", quoted_path(&path))?;
     }
     if entries::are_switched_off(&new) {
         writeln!(out, "That file switches hooks off. Nothing is enforced until you switch them on.")?;
@@ -107,6 +109,10 @@ impl Args {
         let mut hook = super::Args::try_parse_from(&words).map_err(|error| {
             anyhow!("{}", error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
+        ensure!(
+            hook.service.store.address.file()?.is_none_or(|file| file.is_absolute()),
+            "give `--store` before `--`, or the hook would keep another history in each folder"
+        );
         let engine = super::open(&hook)?.engine();
         super::session::check_context(engine.contract(), &hook.context)?;
         let probes = hook.service.probes.open(engine.contract())?;

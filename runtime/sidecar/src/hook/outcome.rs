@@ -9,7 +9,7 @@ use aura_engine::{Contract, Decision, UnseenCall};
 
 use super::agent::{Agent, Moment};
 use super::call::{Likeness, is_mcp};
-use super::input::Input;
+use super::input::{Input, RESULT_FIELDS};
 use super::reply::Reply;
 use super::session::Session;
 use crate::mcp::clean::{self, CleanError};
@@ -104,7 +104,7 @@ impl Report {
             let output = input.get(&["error", "error_message"]).unwrap_or("null").to_owned();
             return Ok(Self { output, is_error: true, is_refused });
         }
-        let raw = input.get(&["tool_response", "tool_output", "toolResult", "tool_result"]).unwrap_or("null");
+        let raw = input.get(RESULT_FIELDS).unwrap_or("null");
         let plain = |output: &str| Self { output: output.to_owned(), is_error: false, is_refused: false };
         Ok(match agent {
             Agent::ClaudeCode | Agent::Codex => plain(raw),

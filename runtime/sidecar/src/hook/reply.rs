@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::agent::{Agent, Moment};
+use super::agent::Agent;
 use crate::commands::NO_VERDICT;
 
 /// What the process leaves behind.
@@ -31,6 +31,16 @@ impl From<Value> for Reply {
 impl Reply {
     pub fn nothing() -> Self {
         json!({}).into()
+    }
+
+    /// With this on standard error.
+    pub fn complaining(self, complaint: String) -> Self {
+        Self { complaint: Some(complaint), ..self }
+    }
+
+    /// With the exit status on which an agent blocks a call, and heeds the complaint instead of the output.
+    pub fn failing(self) -> Self {
+        Self { status: NO_VERDICT, ..self }
     }
 
     pub fn send(self) -> std::io::Result<ExitCode> {
@@ -85,7 +95,7 @@ impl Agent {
             Self::ClaudeCode | Self::Codex | Self::Gemini => json!({"systemMessage": message}),
             Self::Cursor | Self::Copilot => json!({}),
         };
-        Reply { output, complaint: Some(message), status: 0 }
+        Reply::from(output).complaining(message)
     }
 
     /// Shows `text` in place of the JSON `result` of a tool that succeeded.
@@ -127,48 +137,9 @@ impl Agent {
     pub fn halt(self, why: &str) -> Reply {
         let message = format!("{why} The model would see it on the next turn, so start a new conversation.");
         match self {
-            Self::ClaudeCode => {
-                Reply { complaint: Some(message.clone()), ..json!({"continue": false, "stopReason": message}).into() }
-            }
+            Self::ClaudeCode => Reply::from(json!({"continue": false, "stopReason": message})).complaining(message),
             _ => self.warn(message),
         }
-    }
-
-    /// The answer when there is no decision. `is_kept` says that the event will be caught up on.
-    ///
-    /// To block a prompt or a stop would leave the user no way to go on, and every call is blocked meanwhile.
-    pub fn failure(self, moment: Option<Moment>, is_kept: bool, cause: &str) -> Reply {
-        let (reply, message) = match moment {
-            Some(Moment::Start | Moment::Stop | Moment::Other) => {
-                return self.warn(format!("Aura could not check this event: {cause}"));
-            }
-            Some(Moment::Prompt) => {
-                let warning = self.warn(format!("Aura could not record this message: {cause}"));
-                return if self == Self::Cursor {
-                    Reply { output: self.accept_prompt().output, ..warning }
-                } else {
-                    warning
-                };
-            }
-            Some(Moment::Result | Moment::Failure) => {
-                let sequel = if is_kept {
-                    "It will count as a tool error before the next call."
-                } else {
-                    "Its labels are lost, so stop, and tell the user to start a new session."
-                };
-                let message = format!("Aura could not check this result: {cause}. {sequel}");
-                let reply = match self {
-                    Self::Codex | Self::Gemini | Self::Copilot => self.replace("", false, "", &message).reply,
-                    Self::ClaudeCode | Self::Cursor => Reply::nothing(),
-                };
-                (reply, message)
-            }
-            Some(Moment::Call) | None => {
-                let message = format!("Aura could not decide this call, so it did not run: {cause}");
-                (self.deny(&message), message)
-            }
-        };
-        Reply { complaint: Some(message), status: NO_VERDICT, ..reply }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::hook::agent::{Agent, Moment};
 /// By how many seconds the agent's timeout comes after Aura's own.
 const TIMEOUT_MARGIN: u32 = 5;
 
+/// For agents that would go ahead if the program were missing or killed. They ignore an exit that gives no reason.
+const GUARD: &str = " || { echo 'Aura gave no decision.' >&2; exit 2; }";
+
 /// The command that an agent runs for each event.
 pub struct Invocation {
     pub agent: Agent,
@@ -51,12 +54,11 @@ impl Invocation {
 
     /// Only tool events fail closed: a prompt or a stop that did would lock the user out.
     fn entry(&self, moment: Moment) -> Value {
-        let (is_call, seconds) = (moment == Moment::Call, self.timeout + TIMEOUT_MARGIN);
-        let is_tool = is_call || matches!(moment, Moment::Result | Moment::Failure);
+        let seconds = self.timeout + TIMEOUT_MARGIN;
+        let is_tool = matches!(moment, Moment::Call | Moment::Result | Moment::Failure);
         let line =
             [&self.program].into_iter().chain(&self.words).map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-        // For agents that would run the call if the program were missing or killed.
-        let guarded = if is_call { format!("{line} || exit 2") } else { line.clone() };
+        let guarded = if is_tool { line.clone() + GUARD } else { line.clone() };
         let hook = match self.agent {
             Agent::ClaudeCode => {
                 let mut hook =
@@ -100,8 +102,11 @@ impl Invocation {
         if hook["args"][0] == "hook" && hook["args"][1] == self.agent.name() {
             return is_aura(command);
         }
-        // A line that runs something else first is the user's own.
-        command.split_once(&format!(" hook {} ", self.agent.name())).is_some_and(|(word, _)| {
+        // A line that also runs something else is the user's own.
+        let line = command.trim_end_matches(GUARD).trim_end_matches(" || exit 2");
+        let has_operator =
+            line.replace(r"'\''", "").split('\'').step_by(2).any(|bare| bare.contains([';', '&', '|', '\n']));
+        line.split_once(&format!(" hook {} ", self.agent.name())).filter(|_| !has_operator).is_some_and(|(word, _)| {
             let program = word.replace(r"'\''", "\0").replace('\'', "").replace('\0', "'");
             is_aura(&program) && (shell_word(&program) == word || !word.contains(' '))
         })
