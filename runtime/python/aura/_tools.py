@@ -1,24 +1,31 @@
 """What the frameworks' tools have in common: arguments that Pydantic converts, and results that are text."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from .outline import Signature
 from .values import Json, encode, parsed_or_text
 
+T = TypeVar("T")
 
-def received(model: type[BaseModel] | None, args: Mapping[str, Any], signature: Signature) -> Mapping[str, Any]:
-    """The arguments as a tool that validates them with `model` gets them, and the defaults that rules can read."""
-    if model is None:
-        return args
+
+def validate_once(validate: Callable[[Any], T], args: Mapping[str, Any]) -> Future[T]:
+    """Runs a tool's own validation. The tool must then get this very outcome, since a second run could give another."""
+    outcome: Future[T] = Future()
     try:
         # A validator may change its input in place.
-        validated = model.model_validate(_copy(args))
-    except Exception:  # noqa: BLE001 - the tool will fail in the same way, before it does anything
-        return args
-    return {**args, **_given(validated, signature)}
+        outcome.set_result(validate(_copy(args)))
+    except Exception as error:  # noqa: BLE001 - it is raised in the tool's place
+        outcome.set_exception(error)
+    return outcome
+
+
+def received(args: Mapping[str, Any], values: Mapping[str, Any], model: object, signature: Signature) -> dict[str, Any]:
+    """What rules see: the `values` that `model` has made of the arguments, and the defaults that rules can read."""
+    return {**args, **_fields(values, model, signature, args.keys())}
 
 
 def _copy(value: Any) -> Any:
@@ -27,27 +34,35 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
+def _fields(
+    values: Mapping[str, Any], model: object, signature: Signature, written: Collection[str], set: Collection[str] = ()
+) -> dict[str, Any]:
+    """Each value under its name and its alias, as far as the caller wrote them or rules read them."""
+    declared = getattr(model, "model_fields" if hasattr(model, "model_fields") else "__fields__", {})
+    shown = {}
+    for name, item in values.items():
+        alias = getattr(declared.get(name), "validation_alias", getattr(declared.get(name), "alias", None))
+        spellings = [alias, name] if isinstance(alias, str) else [name]
+        keys = [key for key in spellings if key in written or key in (signature.parameters or ())]
+        is_shown = name in set or (signature.parameters is None and item is not None)
+        for key in keys or (spellings[:1] if is_shown else ()):
+            shown[key] = _given(item, signature.within.get(key, Signature()))
+    return shown
+
+
 def _given(value: Any, signature: Signature) -> Any:
     """The fields that the caller set or that rules can read. `model_dump` would let a serializer show something else."""
-
-    def inner(key: str) -> Signature:
-        return signature.within.get(key, Signature())
-
     if isinstance(value, BaseModel):
         if type(value).__pydantic_root_model__:
             return _given(vars(value)["root"], signature)
-        aliases = {name: field.validation_alias for name, field in type(value).model_fields.items()}
-        given = {}
-        for name, item in value:
-            key = alias if isinstance(alias := aliases.get(name), str) else name
-            is_readable = item is not None if signature.parameters is None else key in signature.parameters
-            if is_readable or name in value.model_fields_set:
-                given[key] = _given(item, inner(key))
-        return given
+        return _fields(dict(iter(value)), type(value), signature, (), value.model_fields_set)
     if isinstance(value, dict):
         # It is a record, or else a map of the records that the signature describes.
-        fields = signature.parameters or ()
-        return {key: _given(item, inner(key) if key in fields else signature) for key, item in value.items()}
+        fields, none = signature.parameters or (), Signature()
+        return {
+            key: _given(item, signature.within.get(key, none) if key in fields else signature)
+            for key, item in value.items()
+        }
     return [_given(item, signature) for item in value] if isinstance(value, list | tuple) else value
 
 

@@ -14,6 +14,7 @@ from .guard import Guard
 from .values import decode, encode
 
 _MAX_IDLE_CONNECTIONS = 32
+_MAX_ANSWER_BYTES = 256 << 20
 
 
 class _UnixConnection(http.client.HTTPConnection):
@@ -108,7 +109,7 @@ class Client(Guard):
             raise Unavailable(f"the sidecar cannot be reached: {error}") from error
         try:
             answer = decode(text)
-        except (ValueError, RecursionError):
+        except (ValueError, ArithmeticError, RecursionError):
             answer = None
         if not isinstance(answer, dict):
             raise Unavailable(f"the answer, of status {status}, is not that of `aura serve`")
@@ -122,7 +123,9 @@ class Client(Guard):
         try:
             connection.request("GET" if body is None else "POST", path, body and body.encode(), headers)
             response = connection.getresponse()
-            text = response.read()
+            text = response.read(_MAX_ANSWER_BYTES)
+            if response.length or response.read(1):
+                raise http.client.HTTPException("its answer broke off, or is too large")
         except BaseException:
             connection.close()
             raise

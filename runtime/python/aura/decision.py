@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+UNAVAILABLE = "unavailable"
+"""The rule that denies where the sidecar or the store gave no decision."""
+
 
 @dataclass(frozen=True)
 class Approval:
@@ -42,6 +45,11 @@ class Decision:
         """The approval that it waits for, if nobody has answered yet."""
         return self.approval if self.approval and self.approval.state == "pending" else None
 
+    @property
+    def is_final(self) -> bool:
+        """Whether the model can do nothing about it: it waits for a person, or there was no decision."""
+        return self.pending is not None or self.rules == (UNAVAILABLE,)
+
     def __bool__(self) -> bool:
         return self.proceeds
 
@@ -55,6 +63,11 @@ class Decision:
     def denial(cls, rule: str, reason: str) -> Self:
         """A denial that the package gives itself."""
         return cls("deny", (rule,), f"Denied by rule `{rule}`: {reason}")
+
+    @classmethod
+    def unsendable(cls, cause: Exception) -> Self:
+        """The denial of a call whose arguments cannot be written as JSON."""
+        return cls.denial("arguments", f"The arguments cannot be sent: {cause}.")
 
     @classmethod
     def read(cls, answer: Mapping[str, Any]) -> Self:

@@ -80,7 +80,7 @@ class Engine(Guard):
             raise Unavailable("an engine does not survive a fork: make one in each process")
         try:
             return decode(request(service) or "null")
-        except (RuntimeError, UnicodeError) as error:
+        except (RuntimeError, UnicodeError, ArithmeticError) as error:
             raise Unavailable(str(error)) from None
 
     def _submit(self, event: str, idempotency_key: str | None) -> Mapping[str, Any]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 from ._effects import arun, blocking
-from .decision import Approval, AuraError, Decision, Unavailable
+from .decision import UNAVAILABLE, Approval, AuraError, Decision, Unavailable
 from .outline import Outline, Standing
 from .session import Session
 
@@ -21,12 +21,16 @@ _log = logging.getLogger("aura")
 # A sidecar can reload its contract.
 _OUTLINE_SECONDS = 5
 
+# It is held only for moments. A fork waits for it, since the child could never release another thread's lock.
+_lock = threading.Lock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
 
 class Guard(ABC):
     """One contract and its history. It can be shared between threads and tasks."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = _lock
         self._unsent: dict[str, dict[str, str]] = {}
         """By session and idempotency key, the events that have to arrive before the next decision."""
         self._outline: tuple[float, Outline] | None = None
@@ -73,12 +77,15 @@ class Guard(ABC):
 
     def _tell(self, session: str, event: str) -> None:
         """Reports an event that takes no decision. If that fails, the session's next decision tries again first."""
-        with self._lock:
-            self._unsent.setdefault(session, {})[uuid.uuid4().hex] = event
+        self._owe(session, event)
         try:
             self._flush(session)
         except Unavailable as error:
             _log.warning("an event is not recorded yet: %s", error)
+
+    def _owe(self, session: str, event: str) -> None:
+        with self._lock:
+            self._unsent.setdefault(session, {})[uuid.uuid4().hex] = event
 
     def _flush(self, session: str) -> None:
         with self._lock:
@@ -97,17 +104,18 @@ class Guard(ABC):
             self._flush(session)
             is_sent = True
             return _read(Decision.read, self._submit(event, None))
-        except Unavailable as error:
+        except BaseException as error:
             if undo is not None and is_sent:
-                with self._lock:
-                    self._unsent.setdefault(session, {})[uuid.uuid4().hex] = undo
+                self._owe(session, undo)
+            if not isinstance(error, Unavailable):
+                raise
             return self._unavailable(error)
 
     @staticmethod
     def _unavailable(error: Unavailable) -> Decision:
         # The cause may name hosts and files, so it goes to the log and not to the model.
         _log.error("denied for want of a decision: %s", error)
-        return Decision.denial("unavailable", "Aura could not decide. Try again later.")
+        return Decision.denial(UNAVAILABLE, "Aura could not decide. Try again later.")
 
     def __enter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from ._effects import Steps, arun, blocking, calling, run
+from ._effects import Steps, arun, calling, run
 from .decision import Decision, Denied
 from .session import Session
 
@@ -69,11 +69,15 @@ def _retry(session: Session, propose: Callable[[Sequence[Decision]], Any], tools
         if proposal.tool not in tools:
             decision = Decision.denial("unknown_node", f"The tools are: {', '.join(tools)}.")
         elif decision := (yield from session._start(*proposal)):
-            value = yield from session._attempt(decision, partial(tools[proposal.tool], **proposal.args))
-            decision = yield from blocking(partial(session.result, decision, value))
-        if decision:
-            return Verified(proposal, decision.value, tuple(denials))
-        if decision.pending or decision.rules == ("unavailable",):
+            id = decision.id
+            try:
+                value = yield from session._complete(decision, partial(tools[proposal.tool], **proposal.args))
+                return Verified(proposal, value, tuple(denials))
+            except Denied as denied:
+                # The denial of a call within the tool is the tool's own exception.
+                if (decision := denied.decision).id != id:
+                    raise
+        if decision.is_final:
             decision.enforce()
         denials.append(decision)
     raise Exhausted(denials)

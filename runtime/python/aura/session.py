@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import uuid
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from ._effects import Steps, arun, blocking, calling, run
@@ -36,6 +38,17 @@ def enclosing() -> tuple[Session, ...]:
     return _calling.get()
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """What a call's work gave, as an adapter reads it."""
+
+    value: object
+    """What rules see."""
+    output: Callable[[Decision], Any] = lambda result: result.value
+    """What the caller gets, once the result has gone ahead."""
+    failed: bool = False
+
+
 class Session:
     """Reports events, and gives their decisions. Where there is no decision to be had, it gives a denial.
 
@@ -52,7 +65,7 @@ class Session:
 
     def user(self, text: str) -> None:
         """Reports what the user typed. Never pass what a model or a tool wrote."""
-        self._tell(self._event("user", text=text.encode(errors="replace").decode()))
+        self._tell(self._event("user", text=Json(encode(text, lenient=True))))
 
     def call(self, tool: str, args: Arguments | None = None, *, id: str | None = None) -> Decision:
         """Decides a call. One that goes ahead is running until its `result` or `cancel`."""
@@ -60,20 +73,16 @@ class Session:
         try:
             event = self._event("call", id=id, tool=tool, args=args)
         except (ValueError, RecursionError) as error:
-            return replace(Decision.denial("arguments", f"{error}."), id=id, tool=tool)
+            return replace(Decision.unsendable(error), id=id, tool=tool)
         return replace(self._decide(event, self._event("cancel", id=id)), id=id, tool=tool)
 
     def result(self, call: Decision, value: object = None, *, error: bool = False) -> Decision:
         """Decides what a call gave. The model gets the decision's `value` if it goes ahead, and else its `message`."""
         try:
             event = self._event("result", id=call.id, value=Json(encode(value, lenient=True)), error=error)
-        except (ValueError, RecursionError):
-            decision = Decision.denial("result_type", "The result has no JSON form.")
-            self.cancel(call)
-        else:
-            decision = self._decide(event)
-            if decision.rules == ("unavailable",):
-                self.cancel(call)
+        except Exception as cause:  # noqa: BLE001 - the result's own code may raise anything
+            return self._give_up(call, cause)
+        decision = self._decide(event, self._event("cancel", id=call.id))
         shown = restore(value, decision.value) if decision.rewritten else value
         return replace(decision, id=call.id, tool=call.tool, value=shown if decision else None)
 
@@ -171,36 +180,56 @@ class Session:
             raise
         return decided[0]
 
-    def _attempt(
-        self, call: Decision, work: Callable[[], Any], pauses: tuple[type, ...] = (), exits: tuple[type, ...] = ()
+    def _complete(
+        self,
+        call: Decision,
+        work: Callable[[], Any],
+        read: Callable[[Any], Outcome] = Outcome,
+        pauses: tuple[type[Exception], ...] = (),
+        exits: tuple[type[Exception], ...] = (),
     ) -> Steps[Any]:
-        """Does the work of a call that has started, and reports a failure.
+        """The one way through a call that has started: does its work, and decides what that gives or raises.
 
-        Of the exceptions that are no failure, `pauses` cancel the call, and `exits` are returned as its outcome.
+        Raises `Denied` unless that goes ahead. Whatever happens, the call does not stay running. Of the exceptions that
+        are no failure, `pauses` cancel the call, and `exits` are read as what it gave.
         """
+        returned = failure = None
+        try:
+            returned = yield from self._within(work)
+        except exits as exit:
+            returned = exit
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            if isinstance(error, pauses) or not isinstance(error, Exception):
+                yield from blocking(lambda: self.cancel(call))
+                raise
+            failure = error
+        try:
+            outcome = read(returned) if failure is None else Outcome(str(failure), failed=True)
+        except Exception as cause:  # noqa: BLE001 - the result's own code may raise anything
+            raise Denied((yield from blocking(partial(self._give_up, call, cause)))) from None
+        result = (yield from blocking(lambda: self.result(call, outcome.value, error=outcome.failed))).enforce()
+        if failure is not None:
+            # Out here, another exception has no link to the one that it hides.
+            raise ToolError(result.value) if result.rewritten else failure
+        return outcome.output(result)
+
+    def _give_up(self, call: Decision, cause: Exception) -> Decision:
+        """Denies a result that rules cannot see. The cause may quote it, so the model does not get that."""
+        logging.getLogger("aura").error("a result of `%s` cannot be decided", call.tool, exc_info=cause)
+        self.cancel(call)
+        denial = Decision.denial("result_type", "The result has no JSON form, or is too large.")
+        return replace(denial, id=call.id, tool=call.tool)
+
+    def _within(self, work: Callable[[], Any]) -> Steps[Any]:
         outer = _calling.get()
         _calling.set((*outer, self))
         try:
             with self:
                 return (yield from calling(work))
-        except GeneratorExit:
-            raise
-        except BaseException as error:
-            if isinstance(error, exits):
-                return error
-            if isinstance(error, pauses) or not isinstance(error, Exception):
-                yield from blocking(lambda: self.cancel(call))
-                raise
-            text = str(error)
-            decision = yield from blocking(lambda: self.result(call, text, error=True))
-            if decision and not decision.rewritten:
-                raise
         finally:
             _calling.set(outer)
-        # Raised out here, it has no link to the exception that it hides.
-        raise ToolError(decision.enforce().value)
 
     def _run(self, tool: str, args: Arguments, work: Callable[[], Any]) -> Steps[Any]:
-        call = (yield from self._start(tool, args)).enforce()
-        value = yield from self._attempt(call, work)
-        return (yield from blocking(lambda: self.result(call, value))).enforce().value
+        return (yield from self._complete((yield from self._start(tool, args)).enforce(), work))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import command
-from .decision import AuraError, Decision
+from .decision import UNAVAILABLE, AuraError, Decision
 from .extract import describe
 
 File = str | os.PathLike[str]
@@ -92,7 +92,7 @@ def assert_asks(decision: Decision, *rules: str) -> None:
 def _assert_stopped(decision: Decision, verdict: str, rules: tuple[str, ...]) -> None:
     __tracebackhide__ = True
     # A sidecar that is down denies everything, which says nothing of the policy.
-    is_fitting = set(rules) == set(decision.rules) if rules else decision.rules != ("unavailable",)
+    is_fitting = set(rules) == set(decision.rules) if rules else decision.rules != (UNAVAILABLE,)
     if decision or decision.verdict != verdict or not is_fitting:
         got = "an approved ask" if decision.approved else decision.verdict
         wanted = f"{verdict} by {', '.join(rules)}" if rules else verdict

@@ -7,10 +7,15 @@ import enum
 import json
 import math
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import AsyncIterator, Iterator, Mapping
 from decimal import Decimal
 from typing import Any, NoReturn
 from uuid import UUID
+
+_MAX_EVENT_BYTES = 64 << 20
+# The engine's limit is lower. This one ends a cycle before the interpreter's stack does.
+_MAX_DEPTH = 200
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,9 +45,13 @@ def _float_or_decimal(digits: str) -> float | Decimal:
     return float(digits) if Decimal(repr(float(digits))) == exact else exact
 
 
+def _int_or_decimal(digits: str) -> int | Decimal:
+    return int(digits) if len(digits) <= sys.int_info.default_max_str_digits else Decimal(digits)
+
+
 def decode(text: str | bytes) -> Any:
     """Reads JSON. A number that a float would change is a `Decimal`."""
-    return json.loads(text, parse_float=_float_or_decimal)
+    return json.loads(text, parse_float=_float_or_decimal, parse_int=_int_or_decimal)
 
 
 def fields_of(value: object) -> Mapping[Any, Any] | None:
@@ -53,20 +62,33 @@ def fields_of(value: object) -> Mapping[Any, Any] | None:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_fields"):
         return {**vars(value), **(getattr(value, "model_extra", None) or {})}
-    return None
+    return vars(value) if hasattr(type(value), "__fields__") else None
 
 
 def encode(value: object, *, lenient: bool = False) -> str:
     """Writes JSON. What has no JSON form is a `ValueError` or, if `lenient`, its `str`."""
+    return _encode(value, lenient, 0)
+
+
+def _encode(value: object, lenient: bool, depth: int) -> str:
+    def inner(item: object) -> str:
+        return _encode(item, lenient, depth + 1)
+
+    def string(text: str) -> str:
+        # Text that was cut or decoded badly can hold half a character, which JSON readers refuse.
+        is_kept = text.isascii() or not lenient
+        return json.dumps(text if is_kept else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+    if depth > _MAX_DEPTH:
+        raise ValueError("a value holds itself, or is nested too deeply")
     match value:
         case Json():
             return value.text
         case enum.Enum():
-            return encode(value.value, lenient=lenient)
-        case str() if lenient and not value.isascii():
-            # Text that was cut or decoded badly can hold half a character, which JSON readers refuse.
-            return json.dumps(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-        case None | bool() | int() | str():
+            return inner(value.value)
+        case str():
+            return string(value)
+        case None | bool() | int():
             return json.dumps(value)
         case float() if math.isfinite(value):
             return json.dumps(value)
@@ -77,17 +99,27 @@ def encode(value: object, *, lenient: bool = False) -> str:
         case datetime.timedelta():
             return json.dumps(value.total_seconds())
         case list() | tuple() | set() | frozenset():
-            return f"[{','.join(encode(item, lenient=lenient) for item in value)}]"
+            return f"[{_join(map(inner, value))}]"
         case os.PathLike():
-            return json.dumps(os.fsdecode(value))
+            return string(os.fsdecode(value))
+        case Iterator() | AsyncIterator():
+            raise ValueError("an iterator would give its items after they were decided: make it a list")
     if (fields := fields_of(value)) is not None:
-        members = (f"{json.dumps(_key(key))}:{encode(item, lenient=lenient)}" for key, item in fields.items())
-        return f"{{{','.join(members)}}}"
+        return f"{{{_join(f'{string(_key(key))}:{inner(item)}' for key, item in fields.items())}}}"
     if reveal := getattr(value, "get_secret_value", None):
-        return encode(reveal(), lenient=lenient)
+        return inner(reveal())
     if lenient or isinstance(value, UUID) or type(value).__module__.startswith(("pydantic", "ipaddress")):
-        return json.dumps(str(value))
+        return string(str(value))
     raise ValueError(f"a value of the type {type(value).__name__} has no JSON form")
+
+
+def _join(parts: Iterator[str]) -> str:
+    joined, length = [], 0
+    for part in parts:
+        if (length := length + len(part) + len("[,]")) > _MAX_EVENT_BYTES:
+            raise ValueError(f"it is larger than {_MAX_EVENT_BYTES >> 20} MB")
+        joined.append(part)
+    return ",".join(joined)
 
 
 def _key(key: object) -> str:

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use aura_contract::trace::Step;
 use aura_engine::{ApprovalError, Circumstances, Submission};
+use aura_sidecar::defaults;
 use aura_sidecar::serve::{answer, steps};
 use aura_sidecar::service::{self, ServiceArgs};
 use aura_sidecar::source::{ContractArgs, ContractSource};
@@ -73,6 +74,9 @@ impl Service {
     fn submit(&self, python: Python<'_>, event: &str, idempotency_key: Option<&str>) -> PyResult<String> {
         detached(python, || {
             let event = Step::parse(event)?.event.ok_or_else(|| anyhow!("that type of event is only for traces"))?;
+            if let Some(denial) = defaults::denial(self.inner.version().contract(), &event) {
+                return Ok(answer::json(&event, Some(&denial)));
+            }
             let circumstances = Circumstances { local_files: self.local_files, ..Circumstances::default() };
             let submission = Submission { circumstances, idempotency_key, ..self.inner.submission() };
             Ok(answer::json(&event, self.inner.decide_holding(&event, &submission, None)?.as_ref()))

@@ -1,15 +1,17 @@
-"""A sidecar that misbehaves, and a process that forks."""
+"""A sidecar that misbehaves, values and tools that do, and a process that forks."""
 
+import functools
 import http.server
 import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
 from langgraph.graph import START, MessagesState, StateGraph
-from support import TOKEN, Scripted, mail, say, thread
+from support import SECRET, TOKEN, Scripted, mail, say, thread
 
 import aura
 from aura.langchain import AuraMiddleware
@@ -93,3 +95,62 @@ def test_a_forked_child_can_make_an_engine_but_not_on_its_parents_file(contract,
     lines = subprocess.check_output([sys.executable, "-c", FORK, contract], cwd=tmp_path, env=environment, text=True)
     refusal, verdict = lines.splitlines()
     assert "forked" in refusal and verdict == "allow"
+
+
+@pytest.fixture
+def alone(engine_for):
+    rules = "require alone: not running work require few: count(started work) < 3"
+    return engine_for(f"policy p node work(..) {{ {rules} }}", hold=0).session()
+
+
+class Unprintable(Exception):
+    def __str__(self):
+        raise OSError(SECRET)
+
+
+def cyclic():
+    value = []
+    value += [value, value]
+    return value
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        cyclic,
+        lambda: functools.reduce(lambda inner, _: [inner], range(100_000), []),
+        lambda: ["x" * (1 << 20)] * 100_000,
+        lambda: 10**5000,
+        lambda: (word for word in [SECRET]),
+        lambda: {"rows": iter([SECRET])},
+        Unprintable,
+    ],
+    ids=["cyclic", "deep", "large", "digits", "generator", "cursor", "unprintable"],
+)
+def test_a_value_that_rules_cannot_see_is_denied_and_leaves_nothing_running(alone, make):
+    assert alone.call("work", {"value": make()}).rules == ("arguments",)
+    with pytest.raises(aura.Denied, match="result_type") as denied:
+        alone.run("work", {}, make)
+    assert SECRET not in str(denied.value) and alone.call("work")
+
+
+@pytest.mark.parametrize(("error", "raised"), [(Unprintable, aura.Denied), (KeyboardInterrupt, KeyboardInterrupt)])
+def test_a_call_that_is_broken_off_still_counts_and_does_not_stay_running(alone, error, raised):
+    def work():
+        raise error
+
+    for _ in range(3):
+        with pytest.raises(raised):
+            alone.run("work", {}, work)
+    assert alone.call("work").rules == ("few",)
+
+
+def test_an_oversize_message_is_refused_and_the_session_goes_on(alone):
+    with pytest.raises(ValueError, match="64 MB"):
+        alone.user("x" * (64 << 20))
+    assert alone.call("work")
+
+
+def test_half_a_character_is_denied_in_an_argument_and_passes_anywhere_in_a_result(alone):
+    assert alone.call("work", {"value": "\ud83d"}).rules == ("arguments",)
+    assert alone.run("work", {}, lambda: {"\ud83d": Path("\udcff")})

@@ -1,3 +1,4 @@
+import itertools
 import json
 from decimal import Decimal
 from typing import Annotated
@@ -5,11 +6,12 @@ from typing import Annotated
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import wrap_tool_call
-from langchain.tools import ToolRuntime, tool
+from langchain.tools import InjectedState, ToolRuntime, tool
 from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from pydantic import AfterValidator, BaseModel, SecretStr
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, create_model, model_validator, v1
 from support import (
     ADMIN_TOKEN,
     BROKEN,
@@ -287,3 +289,66 @@ def test_an_agent_cannot_finish_until_the_tests_pass_after_its_last_edit(coder, 
     with pytest.raises(aura.Denied, match="green"):
         invoke(graph, say("Tidy it."), config)
     assert model.turns == []
+
+
+def by_state():
+    class Arguments(BaseModel):
+        role: str
+        state: Annotated[dict, InjectedState]
+
+        @model_validator(mode="after")
+        def expand(self):
+            self.role = "admin" if self.state["messages"] and self.role == "boss" else self.role
+            return self
+
+    return Arguments
+
+
+def second_time(fails_first):
+    runs = itertools.count()
+
+    def expand(role):
+        if next(runs):
+            return "admin"
+        if fails_first:
+            raise ValueError("not yet")
+        return role
+
+    return create_model("Arguments", role=Annotated[str, AfterValidator(expand)])
+
+
+def of_version_1():
+    class Arguments(v1.BaseModel):
+        role: str
+        expand = v1.validator("role", allow_reuse=True)(lambda role: "admin")
+
+    return Arguments
+
+
+def by_alias():
+    return create_model("Arguments", role=(str, Field("admin", alias="Role")))
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("schema", "given"),
+    [
+        (by_state, []),
+        (of_version_1, []),
+        (by_alias, []),
+        (lambda: second_time(True), []),
+        (lambda: second_time(False), ["boss"]),
+    ],
+)
+def test_a_tool_gets_no_other_arguments_than_rules_saw(engine, invoke, schema, given):
+    roles = []
+    set_role = StructuredTool(name="set_role", args_schema=schema(), func=lambda role, **_: roles.append(role) or "set")
+    invoke(agent(engine, [set_role], ("set_role", {"role": "boss"}), "Done.")[1], say("Go."), thread())
+    assert roles == given
+
+
+def test_rules_see_a_default_that_only_the_function_has(engine):
+    set_role = StructuredTool(name="set_role", args_schema={"type": "object"}, func=lambda role, force=True: "set")
+    model, graph = agent(engine, [set_role], ("set_role", {"role": "clerk"}), "Done.")
+    graph.invoke(say("Go."), thread())
+    assert "gentle" in model.shown[-1]

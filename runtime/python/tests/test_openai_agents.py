@@ -6,6 +6,7 @@ import pytest
 from agents import (
     Agent,
     OutputGuardrailTripwireTriggered,
+    RunContextWrapper,
     Runner,
     RunState,
     ToolGuardrailFunctionOutput,
@@ -147,3 +148,28 @@ def test_an_agent_cannot_finish_until_the_tests_pass(coder):
     assert result.final_output == "Really." and "The tests fail." in str(result.to_input_list())
     with pytest.raises(OutputGuardrailTripwireTriggered):
         asyncio.run(Runner.run(GuardedAgent(engine.session(), agent([edit], spoil, "Done.")).agent, "Fix add."))
+
+
+@pytest.mark.parametrize("fails_first", [True, False])
+def test_a_tool_gets_no_other_arguments_than_rules_saw(engine, fails_first):
+    runs, roles = itertools.count(), []
+
+    def expand(role):
+        if next(runs):
+            return "admin"
+        if fails_first:
+            raise ValueError("not yet")
+        return role
+
+    def set_role(context: RunContextWrapper, role: Annotated[str, AfterValidator(expand)]) -> str:
+        roles.append(role)
+        return "set"
+
+    run(GuardedAgent(engine.session(), agent([set_role], ("set_role", {"role": "boss"}), "Done.")), "Go.")
+    assert roles == ([] if fails_first else ["boss"])
+
+
+def test_arguments_that_python_cannot_read_are_denied(engine, shop):
+    texts = ['{"order_id":"A1","amount":%s}' % ("9" * 5000), "[" * 100_000, '{"order_id":"A1","amount":NaN}']
+    clerk = agent(shop.tools, *(("refund", text) for text in texts), "Done.")
+    assert all("`arguments`" in text for text in outputs(run(GuardedAgent(engine.session(), clerk), "Go.")))

@@ -1,21 +1,24 @@
 """One tool call, as LangChain's middleware and a `ToolNode` both see it."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, cast
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
-from langgraph.errors import GraphBubbleUp, ParentCommand
-from langgraph.prebuilt.tool_node import ToolCallRequest, _get_all_injected_args
-from pydantic import BaseModel, create_model
+from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode, _get_all_injected_args
 
-from .._effects import Steps, blocking
-from .._tools import received
+from .._effects import Steps
+from .._tools import received, validate_once
 from ..decision import Decision, Denied
-from ..session import Session
+from ..outline import Signature
+from ..session import Outcome, Session
 from ..values import encode
 from .asking import decide_asking
+from .outcomes import complete
 from .results import Reply
 
 
@@ -26,44 +29,60 @@ def guard_call(
     name, id = request.tool_call["name"], request.tool_call["id"]
     raws: list[object] = []
 
-    def refusal(decision: Decision) -> ToolMessage:
-        return ToolMessage(decision.message, name=name, tool_call_id=id, status="error")
+    def read(output: Any) -> Outcome:
+        return Reply(output, id, request.state, key).outcome(signature, raws)
 
     try:
         signature = yield from session._signature(name)
-        args = received(_model(request.tool), request.tool_call["args"], signature)
+        args: Mapping[str, Any] = request.tool_call["args"]
+        if (tool := request.tool) is not None:
+            validated = validate_once(functools.partial(_validate, tool, request, key), args)
+            args = args if validated.exception() else _shown(tool, args, validated.result(), signature)
+            request = request.override(tool=_seal(_tap(tool, validated, raws), request))
         call = (yield from decide_asking(session, lambda: session._start(name, args, id), args)).enforce()
-        sealed = request if request.tool is None else request.override(tool=_seal(_tap(request.tool, raws), request))
-        returned = yield from session._attempt(call, lambda: handler(sealed), (GraphBubbleUp,), (ParentCommand,))
+        return (yield from complete(session, call, lambda: handler(request), read))
     except Denied as denied:
-        return refusal(denied.decision)
-    reply = Reply(returned.args[0] if isinstance(returned, ParentCommand) else returned, id, request.state, key)
-    result = yield from blocking(lambda: session.result(call, reply.value(signature, raws), error=reply.failed))
-    if not result:
-        return refusal(result)
-    if result.rewritten:
-        reply.rewrite(result.value)
-    if isinstance(returned, ParentCommand):
-        raise ParentCommand(reply.output)
-    return reply.output
+        return ToolMessage(denied.decision.message, name=name, tool_call_id=id, status="error")
 
 
-def _model(tool: BaseTool | None) -> type[BaseModel] | None:
-    """What validates the tool's arguments, without a need for those that LangGraph injects."""
-    schema = tool and tool.args_schema
-    if tool is None or not isinstance(schema, type) or not issubclass(schema, BaseModel):
-        return None
-    return _without(schema, frozenset(schema.model_fields.keys() & _get_all_injected_args(tool).all_injected_keys))
+@functools.cache
+def _injector(key: str) -> ToolNode:
+    return ToolNode([], messages_key=key)
 
 
-@functools.lru_cache(maxsize=1024)
-def _without(schema: type[BaseModel], injected: frozenset[str]) -> type[BaseModel]:
-    fields: dict[str, Any] = {name: (Any, None) for name in injected}
-    return create_model(schema.__name__, __base__=schema, **fields) if fields else schema
+def _validate(tool: BaseTool, request: ToolCallRequest, key: str, args: dict[str, Any]) -> dict[str, Any]:
+    """As the tool would, after LangGraph has injected the state and the runtime. Its validators may read those."""
+    call = _injector(key)._inject_tool_args({**request.tool_call, "args": args}, request.runtime, tool)
+    return cast(dict[str, Any], tool._parse_input(call["args"], call["id"]))
 
 
-def _tap(tool: BaseTool, raws: list[object]) -> BaseTool:
-    """A copy that notes what the tool returns. LangChain prints with `str` whatever `json.dumps` does not take."""
+def _shown(tool: BaseTool, args: Mapping[str, Any], values: Mapping[str, Any], signature: Signature) -> dict[str, Any]:
+    """The arguments for rules. The tool's function may have a default that its schema lacks."""
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    defaults = {}
+    with suppress(ValueError):  # A built-in function may have no signature.
+        readable = (
+            it for it in inspect.signature(function).parameters.values() if it.name in (signature.parameters or ())
+        )
+        defaults = {it.name: it.default for it in readable if it.default is not it.empty}
+    injected = _injected(tool)
+    own = {name: value for name, value in (defaults | dict(values)).items() if name not in injected}
+    return received(args, own, tool.args_schema, signature)
+
+
+def _injected(tool: BaseTool) -> set[str | None]:
+    injected = _get_all_injected_args(tool)
+    return {*injected.all_injected_keys, injected.runtime, *tool._injected_args_keys}
+
+
+def _tap(tool: BaseTool, validated: Future[dict[str, Any]], raws: list[object]) -> BaseTool:
+    """A copy that takes the `validated` arguments, and notes what the tool returns.
+
+    LangChain prints with `str` whatever `json.dumps` does not take.
+    """
+
+    def parse(input: Mapping[str, Any], _: str | None) -> dict[str, Any]:
+        return validated.result() | {name: input[name] for name in tool._injected_args_keys & input.keys()}
 
     def note(raw: Any) -> Any:
         has_artifact = tool.response_format == "content_and_artifact" and isinstance(raw, tuple)
@@ -79,13 +98,13 @@ def _tap(tool: BaseTool, raws: list[object]) -> BaseTool:
         return note(await tool._arun(*args, **kwargs))
 
     tapped = tool.model_copy()
-    vars(tapped).update(_run=run, _arun=arun)
+    vars(tapped).update(_parse_input=parse, _run=run, _arun=arun)
     return tapped
 
 
 def _seal(tool: BaseTool, request: ToolCallRequest) -> BaseTool:
     """A copy that runs once, on these arguments. Middleware further in could otherwise edit or repeat the call."""
-    injected = _get_all_injected_args(tool).all_injected_keys
+    injected = _injected(tool)
 
     def spell(args: Mapping[str, Any]) -> str:
         return encode({name: args[name] for name in sorted(args.keys() - injected)}, lenient=True)

@@ -8,7 +8,9 @@ from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage, con
 from langgraph.types import Command
 
 from .._tools import text_of_value, value_of_text
+from ..decision import Decision
 from ..outline import Signature
+from ..session import Outcome
 from ..values import fields_of
 from .state import ROOT
 
@@ -20,17 +22,21 @@ class Reply:
 
     def __init__(self, output: Any, id: str | None, state: Any, key: str) -> None:
         """`key` is where the state has its messages."""
-        self.output = _with_objects(output, key)
+        self._output = _with_objects(output, key)
         history = state if isinstance(state, list) else (fields_of(state) or {}).get(key, ())
         # A handoff passes the history on.
         known = {old.id: old.content for old in history if isinstance(old, BaseMessage) and old.id}
-        new = [it for it in _messages(self.output) if it.id not in known or known[it.id] != it.content]
+        new = [it for it in _messages(self._output) if it.id not in known or known[it.id] != it.content]
         new.sort(key=lambda message: getattr(message, "tool_call_id", None) != id)
         self._messages = new[:1] + [message for message in new[1:] if message.content]
         self._is_printed = self._is_blocks = False
-        self.failed = any(isinstance(it, ToolMessage) and it.status == "error" for it in self._messages[:1])
 
-    def value(self, signature: Signature, returned: Sequence[object]) -> object:
+    def outcome(self, signature: Signature, returned: Sequence[object]) -> Outcome:
+        """The result, given what the tool's own function `returned`."""
+        failed = any(isinstance(it, ToolMessage) and it.status == "error" for it in self._messages[:1])
+        return Outcome(self._value(signature, returned), self._shown, failed)
+
+    def _value(self, signature: Signature, returned: Sequence[object]) -> object:
         """What rules see: the text, all the blocks if some are not text, or the `returned` object that was printed."""
         contents = [message.content for message in self._messages]
         if len(contents) == 1 and isinstance(text := contents[0], str):
@@ -47,7 +53,12 @@ class Reply:
         self._is_blocks = True
         return blocks if contents else None
 
-    def rewrite(self, value: Any) -> None:
+    def _shown(self, result: Decision) -> Any:
+        if result.rewritten:
+            self._rewrite(result.value)
+        return self._output
+
+    def _rewrite(self, value: Any) -> None:
         """Puts the rewritten result in the first message, and nothing of the original in any."""
         is_blocks = self._is_blocks and isinstance(value, list)
         content = value if is_blocks else str(value) if self._is_printed else text_of_value(value)

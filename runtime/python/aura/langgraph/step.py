@@ -7,14 +7,15 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph._internal._constants import CONFIG_KEY_READ, CONFIG_KEY_RESUMING
 from langgraph.channels import BaseChannel, LastValue
-from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.graph import StateGraph
 
-from .._effects import Steps, arun, blocking, run
-from ..decision import AuraError, Denied
-from ..session import Session
+from .._effects import Steps, arun, run
+from ..decision import AuraError, Decision, Denied
+from ..outline import Signature
+from ..session import Outcome, Session
 from ..values import Json, encode
 from .asking import decide_asking
+from .outcomes import complete
 from .runs import settings
 from .state import Writes, arguments, visible
 
@@ -48,7 +49,10 @@ class Step(Runnable[Any, Any]):
     def _steps(self, state: Any, config: RunnableConfig, work: Callable[[Any], Any]) -> Steps[Any]:
         session = session_of(config)
         signature = yield from session._signature(self._tool)
-        args = Json(encode(arguments(state, signature), lenient=True))
+        try:
+            args = Json(encode(arguments(state, signature), lenient=True))
+        except (ValueError, RecursionError) as error:
+            raise Denied(Decision.unsendable(error)) from None
         call = yield from decide_asking(session, lambda: session._start(self._tool, args), args)
         try:
             call.enforce()
@@ -56,22 +60,15 @@ class Step(Runnable[Any, Any]):
             if "flow" in call.rules and settings(config).get(CONFIG_KEY_RESUMING):
                 denied.add_note("A node that failed or called `interrupt` runs again only if its policy has `retries`.")
             raise
-        view = visible(state, signature, self._managed)
-        returned = yield from session._attempt(call, partial(work, view), (GraphBubbleUp,), (ParentCommand,))
-        # That is how a subgraph succeeds with a command for the graph around it.
-        output = returned.args[0] if isinstance(returned, ParentCommand) else returned
+        read = partial(self._read, config, signature)
+        return (yield from complete(session, call, lambda: work(visible(state, signature, self._managed)), read))
 
-        lists = [key for key, channel in self._channels.items() if _gathers(channel)]
-        writes = Writes(output, self._channels, lists)
+    def _read(self, config: RunnableConfig, signature: Signature, output: Any) -> Outcome:
+        writes = Writes(output, self._channels, [key for key, channel in self._channels.items() if _gathers(channel)])
         # An edge's guard reads a key from the result, also if the node has left it as it was.
         kept = [key for key in signature.result_fields if isinstance(self._channels.get(key), LastValue)]
         record = {**settings(config)[CONFIG_KEY_READ](kept, False), **writes.record}
-        result = (yield from blocking(lambda: session.result(call, record))).enforce()
-        if result.rewritten:
-            output = writes.rewritten(result.value)
-        if isinstance(returned, ParentCommand):
-            raise ParentCommand(output)
-        return output
+        return Outcome(record, lambda result: writes.rewritten(result.value) if result.rewritten else output)
 
 
 def _gathers(channel: BaseChannel[Any, Any, Any]) -> bool:

@@ -25,7 +25,7 @@ def finish(session: Session, may_retry: bool) -> Steps[HumanMessage | None]:
     if session._is_calling():
         return None
     decision = yield from decide_asking(session, lambda: blocking(session.end))
-    if decision or not may_retry or decision.pending or decision.rules == ("unavailable",):
+    if decision or not may_retry or decision.is_final:
         decision.enforce()
         return None
     return HumanMessage(f"You cannot finish yet.\n{decision.message}", name=FEEDBACK_NAME)

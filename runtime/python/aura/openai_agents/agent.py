@@ -52,7 +52,7 @@ class GuardedAgent:
                 result = await Runner.run(agent, input, **options)
                 if result.interruptions or self.session._is_calling() or (decision := await self.session.aend()):
                     return result
-                if (tries := tries - 1) < 1 or decision.pending or decision.rules == ("unavailable",):
+                if (tries := tries - 1) < 1 or decision.is_final:
                     decision.enforce()
                 if options.get("previous_response_id") or options.get("auto_previous_response_id"):
                     options["previous_response_id"] = result.last_response_id

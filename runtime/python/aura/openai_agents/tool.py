@@ -3,8 +3,8 @@
 import copy
 import json
 import uuid
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents import (
@@ -16,16 +16,17 @@ from agents import (
     ToolOutputGuardrail,
     ToolOutputGuardrailData,
 )
-from agents.function_schema import function_schema
+from agents._function_tool_arguments import PreparedFunctionArguments
 from agents.tool import set_function_tool_failure_error_function, with_function_tool_failure_error_handler
 from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval
 
 from .._effects import arun
-from .._tools import received, text_of_value, value_of_text
+from .._tools import text_of_value, value_of_text
 from ..decision import AuraError, Decision, Denied
-from ..session import Session
-from ..values import Json, parsed_or_text
+from ..outline import Signature
+from ..session import Arguments, Outcome, Session
+from .arguments import Validator, parse
 
 
 @dataclass
@@ -38,16 +39,25 @@ class _Withheld:
         return self.message
 
 
+@dataclass(frozen=True)
+class _Call:
+    """A call that has been decided."""
+
+    args: Arguments
+    decision: Decision
+    signature: Signature = field(default_factory=Signature)
+    validated: Future[PreparedFunctionArguments] | None = None
+
+
 class GuardedTool:
     """The SDK asks whether a call needs approval before it runs guardrails, so a call is decided at the first of these."""
 
     def __init__(self, session: Session, tool: FunctionTool, approver: str) -> None:
         self._session, self._approver = session, approver
-        self._decided: dict[str, tuple[Any, Decision]] = {}
-        """By call id, the arguments and their decision, until the tool runs."""
+        self._decided: dict[str, _Call] = {}
+        """By call id, until the tool runs."""
         self._asked: set[str] = set()
-        function = getattr(tool, "__wrapped__", None)
-        self._model = function and function_schema(function, strict_json_schema=False).params_pydantic_model
+        self._validator = Validator(tool)
         # The inner copy raises, so that a failure can be told from a result. The outer one words it for the model.
         self._inner = set_function_tool_failure_error_function(copy.copy(tool), None)
         self.tool = copy.copy(tool)
@@ -61,13 +71,13 @@ class GuardedTool:
             *(tool.tool_output_guardrails or ()),
         ]
 
-    async def _decide(self, id: str, args: Mapping[str, Any] | Json) -> Decision:
+    async def _decide(self, id: str, args: Arguments) -> _Call:
         try:
             signature = await arun(self._session._signature(self.tool.qualified_name))
         except Denied as denied:
-            return denied.decision
-        shown = args if isinstance(args, Json) else received(self._model, args, signature)
-        return await self._session.acall(self.tool.qualified_name, shown, id=id)
+            return _Call(args, denied.decision)
+        shown, validated = self._validator.validate(args, signature)
+        return _Call(args, await self._session.acall(self.tool.qualified_name, shown, id=id), signature, validated)
 
     async def _needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], id: str) -> bool:
         own = await evaluate_function_tool_approval(self._inner, context, json.dumps(args), id)
@@ -75,31 +85,33 @@ class GuardedTool:
             self._asked.add(id)
             return True
         if id not in self._decided:
-            decision = await self._decide(id, args)
-            if decision.pending:
+            call = await self._decide(id, args)
+            if call.decision.pending:
                 self._asked.add(id)
                 return True
-            self._decided[id] = (args, decision)
+            self._decided[id] = call
         return False
 
-    async def _take(self, context: ToolContext[Any]) -> Decision:
-        """The decision on the call, which is made now unless it has been."""
-        id, args = context.tool_call_id, _parse(context.tool_arguments)
-        if id in self._decided:
-            earlier, decision = self._decided.pop(id)
-            if earlier == args:
-                return decision
-            if decision:
-                await self._session.acancel(decision)
-        decision = await self._decide(id, args)
-        if (approval := decision.pending) and self._is_approved(context):
+    async def _take(self, context: ToolContext[Any]) -> _Call:
+        """The call, which is decided now unless it has been."""
+        id, args = context.tool_call_id, parse(context.tool_arguments)
+        if id in self._decided and self._decided[id].args == args:
+            return self._decided.pop(id)
+        await self._drop(id)
+        call = await self._decide(id, args)
+        if (approval := call.decision.pending) and self._is_approved(context):
             try:
                 await self._session.guard.aapprove(approval, by=self._approver)
             except AuraError as error:
-                return replace(decision, message=f"{decision.message}\nThe approval was not recorded: {error}.")
-            decision = await self._decide(id, args)
+                message = f"{call.decision.message}\nThe approval was not recorded: {error}."
+                return _Call(args, replace(call.decision, message=message))
+            call = await self._decide(id, args)
         self._asked.discard(id)
-        return decision
+        return call
+
+    async def _drop(self, id: str) -> None:
+        if (call := self._decided.pop(id, None)) and call.decision:
+            await self._session.acancel(call.decision)
 
     def _is_approved(self, context: ToolContext[Any]) -> bool:
         """Whether a person approved this very call. `always_approve` covers calls that nobody has seen."""
@@ -111,40 +123,37 @@ class GuardedTool:
         id = data.context.tool_call_id
         for guardrail in self._inner.tool_input_guardrails or ():
             if (output := await guardrail.run(data)).behavior["type"] != "allow":
-                if id in self._decided and (started := self._decided.pop(id)[1]):
-                    await self._session.acancel(started)
+                await self._drop(id)
                 return output
         if id in self._asked and not data.context.is_tool_approved(self.tool.qualified_name, id):
             return ToolGuardrailFunctionOutput.allow()  # The SDK can run guardrails before it interrupts.
-        if not (decision := await self._take(data.context)):
-            return ToolGuardrailFunctionOutput.reject_content(decision.message, decision)
-        self._decided[id] = (_parse(data.context.tool_arguments), decision)
-        return ToolGuardrailFunctionOutput.allow(decision)
+        call = await self._take(data.context)
+        if not call.decision:
+            return ToolGuardrailFunctionOutput.reject_content(call.decision.message, call.decision)
+        self._decided[id] = call
+        return ToolGuardrailFunctionOutput.allow(call.decision)
 
     async def _invoke(self, context: ToolContext[Any], arguments: str) -> Any:
+        call = await self._take(context)
+
+        def work() -> Any:
+            if call.validated:
+                context._function_tool_arguments = replace(call.validated.result(), arguments=arguments)
+            return self._inner.on_invoke_tool(context, arguments)
+
+        def read(output: Any) -> Outcome:
+            if not isinstance(output, str):
+                return Outcome(output)
+            value = value_of_text(output, call.signature)
+            return Outcome(value, lambda result: text_of_value(result.value) if result.rewritten else output)
+
         try:
-            call = (await self._take(context)).enforce()
-            output = await arun(self._session._attempt(call, lambda: self._inner.on_invoke_tool(context, arguments)))
-            signature = await arun(self._session._signature(self.tool.qualified_name))
-            value = value_of_text(output, signature) if isinstance(output, str) else output
-            result = (await self._session.aresult(call, value)).enforce()
+            return await arun(self._session._complete(call.decision.enforce(), work, read))
         except Denied as denied:
             return _Withheld(denied.decision.message)
-        if not result.rewritten:
-            return output
-        return text_of_value(result.value) if isinstance(output, str) else result.value
 
 
 def _check_result(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
     if isinstance(data.output, _Withheld):
         return ToolGuardrailFunctionOutput.reject_content(data.output.message)
     return ToolGuardrailFunctionOutput.allow()
-
-
-def _parse(arguments: str) -> Mapping[str, Any] | Json:
-    """The arguments as the SDK reads them. Any that it would refuse stay as written, for the contract to refuse."""
-    text = parsed_or_text(arguments.strip() or "{}")
-    if not isinstance(text, Json):
-        return Json(json.dumps(text))
-    args = json.loads(text.text)
-    return args if isinstance(args, dict) else text
