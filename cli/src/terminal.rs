@@ -7,6 +7,7 @@ use std::io::{IsTerminal, Write};
 use ariadne::{Color, Fmt};
 pub use aura_contract::printing::{is_unprintable, printable, write_json};
 use aura_sidecar::text::with_causes;
+use serde_json::value::RawValue;
 
 /// Whether a stream gets colour.
 #[derive(Clone, Copy)]
@@ -30,6 +31,11 @@ impl Palette {
 /// As [`printable`], but at most about `limit` characters of it.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     printable(&aura_contract::printing::shortened(text, limit)).into_owned().into()
+}
+
+/// As [`write_json`], for what is JSON already. It keeps every digit.
+pub fn write_json_text(out: &mut impl Write, json: &str) -> std::io::Result<()> {
+    write_json(out, &serde_json::from_str::<&RawValue>(json)?)
 }
 
 /// Prints an error with its causes. If standard error is closed, the exit status has to tell.

@@ -38,6 +38,29 @@ fn one_unreadable_log_leaves_no_partial_trace() {
 }
 
 #[test]
+fn a_log_sends_no_control_character_to_the_terminal() {
+    let scratch = Scratch::with(&[("log.json", &log("{\t\"note\":\"\u{9b}2J\"}"))]);
+    let run = scratch.run(&["import", "trace", "log.json"]).exits(0);
+    assert!(!run.stdout.contains('\u{9b}') && run.json()[2]["args"]["note"] == "\u{9b}2J", "{run:?}");
+}
+
+#[test]
+fn a_gebra_document_keeps_its_effects_in_any_case_and_has_limits() {
+    let import = |nodes: Vec<serde_json::Value>, edges: Vec<serde_json::Value>| {
+        let entry: Vec<_> = edges.iter().map(|edge| &edge["from"]).collect();
+        let document = json!({ "ir_version": "1.1", "entry": entry, "finish": [], "nodes": nodes, "edges": edges });
+        Scratch::with(&[("g.json", &document.to_string())]).run(&["import", "gebra", "g.json"])
+    };
+    let nodes = |count| Vec::from_iter((0..count).map(|at| json!({ "id": format!("n{at}") })));
+    let routers = (0..400).map(|at| json!({ "kind": "dynamic", "from": format!("n{at}") })).collect();
+    let paying = json!({ "id": "pay", "annotations": { "effect": ["Billable"] } });
+    assert!(import(vec![paying], vec![]).exits(0).stdout.contains("@billable node pay"));
+    assert!(import(nodes(10_001), vec![]).exits(2).stderr.contains("at most 10000 nodes"));
+    assert!(import(nodes(800), routers).exits(2).stderr.contains("over 100000 routes"));
+    assert!(import(vec![json!({ "id": "/".repeat(2000) })], vec![]).exits(2).stderr.contains("over 1024 bytes"));
+}
+
+#[test]
 fn a_missing_python_is_named() {
     let run = Scratch::new().run(&["import", "langgraph", "app:graph", "--python", "./none"]).exits(2);
     assert!(run.stderr.contains("--python"), "{}", run.stderr);

@@ -64,6 +64,6 @@ pub fn the_policy() -> Result<PathBuf> {
 }
 
 /// A file that cannot be read counts, so that whoever opens it next says why.
-fn is_policy_file(path: &Path) -> bool {
+pub(crate) fn is_policy_file(path: &Path) -> bool {
     files::has_extension(path, "aura") && files::read_text(path).map_or(true, |text| is_policy(&text))
 }

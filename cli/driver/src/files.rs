@@ -59,14 +59,14 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// A file with these bytes, under a passing name beside `path`, and with the owner and permissions that `path` has.
 fn staged(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
+    let file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
     if let Ok(replaced) = fs::metadata(path) {
         // Only root can give a file away, but any member of its group can keep that.
         _ = fchown(&file, None, Some(replaced.gid()));
         _ = fchown(&file, Some(replaced.uid()), None);
         file.as_file().set_permissions(replaced.permissions())?;
     }
-    file.write_all(bytes)?;
+    file.as_file().write_all(bytes)?;
     file.as_file().sync_all()?;
     Ok(file)
 }

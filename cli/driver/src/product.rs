@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use aura_contract::input::MAX_FILE_BYTES;
 use aura_contract::json;
 
 use crate::files;
@@ -25,6 +26,8 @@ impl Product {
     /// Writes it. It replaces only an empty file or one of its own kind, also where `path` is a link.
     pub fn write(self, path: &Path, bytes: &[u8]) -> Result<()> {
         let write = || {
+            ensure!(path != "-", "for standard output, give `/dev/stdout`");
+            ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "Aura reads no file of over {} MB", MAX_FILE_BYTES >> 20);
             if let Some(old) = fs::canonicalize(path).ok().filter(|old| old.is_file()) {
                 ensure!(
                     self.may_replace(&old),

@@ -1,7 +1,8 @@
 //! A policy's tests: the traces that are named after it, and whether its contract decides them as they expect.
 
-use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -13,6 +14,7 @@ use aura_contract::{Decimal, Verdict};
 use aura_engine::{Contract, Decision};
 use serde::Serialize;
 
+use crate::discovery::is_policy_file;
 use crate::files;
 use crate::outcome::Outcome;
 use crate::player::Player;
@@ -34,32 +36,59 @@ pub struct Unmet {
     pub message: String,
 }
 
-/// The traces of `STEM.aura`, sorted: `STEM.jsonl` and `STEM.*.jsonl`, beside it or in a folder `tests` beside it.
-/// One that is named after another policy, as `a.old.jsonl` is after `a.old.aura`, belongs to that policy alone.
-pub fn paths(policy: &Path) -> io::Result<Vec<PathBuf>> {
-    owned_by(policy.file_stem(), policy)
+/// Finds the traces of policies, with one look at each folder however many policies it holds.
+#[derive(Default)]
+pub struct Finder(HashMap<PathBuf, Listing>);
+
+struct Listing {
+    /// Those of a folder, then those of its `tests`.
+    traces: Vec<PathBuf>,
+    /// The stems of its policies. A part that others import is none, and runs no trace.
+    policies: HashSet<OsString>,
 }
 
-/// The other `.jsonl` files in those two folders, if they are named after no policy at all.
-pub fn unowned(policy: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut traces = owned_by(None, policy)?;
-    // `tests` may have policies of its own.
-    traces.retain(|trace| !names(trace).any(|name| trace.with_file_name(name).with_added_extension("aura").is_file()));
-    Ok(traces)
-}
-
-fn owned_by(wanted: Option<&OsStr>, policy: &Path) -> io::Result<Vec<PathBuf>> {
-    let folder = policy.parent().unwrap_or(policy);
-    let beside = files::entries(folder)?;
-    let mut traces = beside.clone();
-    if folder.join(TESTS_FOLDER).is_dir() {
-        traces.extend(files::entries(&folder.join(TESTS_FOLDER))?);
+impl Finder {
+    /// The traces of `STEM.aura`, sorted: `STEM.jsonl` and `STEM.*.jsonl`, beside it or in a folder `tests` beside it.
+    /// One that is named after another policy, as `a.old.jsonl` is after `a.old.aura`, belongs to that policy alone.
+    pub fn paths(&mut self, policy: &Path) -> io::Result<Vec<PathBuf>> {
+        self.owned_by(policy.file_stem(), policy)
     }
-    let stems: HashSet<_> =
-        beside.iter().filter(|it| files::has_extension(it, "aura")).map(|it| it.file_stem()).collect();
-    let is_policy = |name: &OsStr| Some(name) == policy.file_stem() || stems.contains(&Some(name));
-    traces.retain(|trace| files::has_extension(trace, "jsonl") && names(trace).find(|name| is_policy(name)) == wanted);
-    Ok(traces)
+
+    /// The other `.jsonl` files in those two folders, if they are named after no policy at all.
+    pub fn unowned(&mut self, policy: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut traces = self.owned_by(None, policy)?;
+        // `tests` may have policies of its own.
+        let is_policy = |file: PathBuf| file.is_file() && is_policy_file(&file);
+        traces.retain(|trace| {
+            !names(trace).any(|name| is_policy(trace.with_file_name(name).with_added_extension("aura")))
+        });
+        Ok(traces)
+    }
+
+    fn owned_by(&mut self, wanted: Option<&OsStr>, policy: &Path) -> io::Result<Vec<PathBuf>> {
+        let folder = policy.parent().unwrap_or(policy);
+        let Listing { traces, policies } = match self.0.entry(folder.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(Listing::of(folder)?),
+        };
+        let own = policy.file_stem();
+        let is_wanted =
+            |trace: &&PathBuf| names(trace).find(|name| Some(*name) == own || policies.contains(*name)) == wanted;
+        Ok(traces.iter().filter(is_wanted).cloned().collect())
+    }
+}
+
+impl Listing {
+    fn of(folder: &Path) -> io::Result<Self> {
+        let mut traces = files::entries(folder)?;
+        let policies = traces.iter().filter(|file| !file.is_dir() && is_policy_file(file));
+        let policies = policies.filter_map(|file| file.file_stem()).map(OsStr::to_owned).collect();
+        if folder.join(TESTS_FOLDER).is_dir() {
+            traces.extend(files::entries(&folder.join(TESTS_FOLDER))?);
+        }
+        traces.retain(|trace| files::has_extension(trace, "jsonl"));
+        Ok(Self { traces, policies })
+    }
 }
 
 /// The stems of the policies that a trace could be named after, longest first.
@@ -69,7 +98,9 @@ fn names(trace: &Path) -> impl Iterator<Item = &OsStr> {
 
 /// Reads all the traces of a policy. One that cannot be read is an error.
 pub fn read(policy: &Path) -> Result<Vec<Trace>> {
-    let paths = paths(policy).with_context(|| format!("cannot look for the traces of `{}`", policy.display()))?;
+    let paths = Finder::default()
+        .paths(policy)
+        .with_context(|| format!("cannot look for the traces of `{}`", policy.display()))?;
     paths.iter().map(|path| Trace::read(path)).collect()
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::trace::Step;
-use aura_contract::{Decimal, time};
+use aura_contract::{Decimal, json, time};
 
 use crate::files;
 
@@ -87,7 +87,14 @@ fn read_line<'a>(input: &mut impl BufRead, bytes: &'a mut Vec<u8>) -> Result<Opt
 fn parse_step(text: &str, has_time: bool) -> Result<Step<'_>> {
     ensure!(!text.starts_with('['), "it starts an array, and a trace has one event to a line, as `jq -c '.[]'` prints");
     ensure!(text != "{", "its event takes several lines, and a trace has one event to a line, as `jq -c .` prints");
-    let step = Step::parse(text)?;
+    let step = Step::parse(text).map_err(|error| {
+        let is_message = json::members(text).is_ok_and(|members| members.iter().any(|(key, _)| key == "role"));
+        if is_message {
+            anyhow!("it is a message of a log: make a trace with `aura import trace`")
+        } else {
+            error.into()
+        }
+    })?;
     step.at.filter(|_| !has_time).map(in_seconds).transpose()?;
     Ok(step)
 }

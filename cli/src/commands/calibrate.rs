@@ -13,6 +13,7 @@ use aura_sidecar::text::quoted_path;
 use clap::ValueEnum;
 
 use super::Format;
+use crate::terminal::write_json_text;
 
 const DEFAULT_DELTA: &str = "0.05";
 
@@ -108,7 +109,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut out = std::io::stdout();
     match args.format {
         Format::Text => write!(out, "{report}")?,
-        Format::Json => writeln!(out, "{}", report.to_json()?.lines().map(str::trim).collect::<Vec<_>>().join(" "))?,
+        Format::Json => write_json_text(&mut out, &report.to_json()?.lines().map(str::trim).collect::<String>())?,
     }
     Ok(Status::Passed)
 }

@@ -26,7 +26,7 @@ pub struct Args {
     /// How to report.
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Write each counterexample and witness as DIR/<property>.jsonl, for `aura replay`.
+    /// Write each counterexample and witness as DIR/<property>.jsonl. `aura test FILE DIR` plays them.
     #[arg(long, value_name = "DIR")]
     traces: Option<PathBuf>,
 }
@@ -48,7 +48,9 @@ pub fn run(args: &Args) -> Result<Status> {
         match Outcome::of(file) {
             Ok(outcome) => {
                 status = status.max(outcome.status(args.strict));
-                let traces = folder.as_mut().map(|folder| folder.save(&outcome)).transpose()?.unwrap_or_default();
+                let saved = folder.as_mut().map_or(Ok(Vec::new()), |folder| folder.save(&outcome));
+                let traces = saved.inspect_err(terminal::complain).inspect_err(|_| status = Status::BadInput);
+                let traces = traces.unwrap_or_default();
                 match args.format {
                     Format::Text => text::write(&mut out, &outcome, &traces, palette)?,
                     Format::Json => write_json(&mut out, &json::report(&outcome, &traces))?,

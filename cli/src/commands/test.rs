@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use aura_contract::{Decimal, time};
 use aura_driver::product::Product;
 use aura_driver::status::Status;
+use aura_driver::suite::Finder;
 use aura_driver::{discovery, files, trace};
 use clap::ValueEnum;
 
@@ -58,8 +59,9 @@ pub fn run(args: &Args) -> Result<Status> {
     let (policies, traces) = select(&args.paths)?;
     let (now, palette) = (args.now.unwrap_or_else(time::now), Palette::of(&std::io::stdout()));
     let (mut out, mut runs) = (BufWriter::new(std::io::stdout().lock()), Vec::new());
+    let mut finder = Finder::default();
     for policy in &policies {
-        let run = Run::of(policy, &traces, now, args.packs);
+        let run = Run::of(policy, &traces, &mut finder, now, args.packs);
         match args.format {
             Format::Text => text::write(&mut out, &run, palette)?,
             Format::Json => write_json(&mut out, &run)?,

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 /// Far above any policy, tool list or contract, and low enough that a device without an end is refused quickly.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A file's bytes.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {

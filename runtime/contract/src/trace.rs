@@ -10,7 +10,8 @@ use crate::probe::Answer;
 use crate::{Decimal, Event, EventKind, Ruling, Verdict, time};
 
 const DEFAULT_SESSION: &str = "default";
-const PROBES: &str = "an array of objects with a `probe`, and with no other fields but `args` and `answer`";
+const PROBES: &str =
+    "an array of objects with a `probe`, and with no other fields but `args`, `answer` and `postponed`";
 
 /// One line of a trace.
 #[derive(Clone, Debug, Default, PartialEq)]

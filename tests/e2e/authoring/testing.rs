@@ -106,6 +106,16 @@ fn a_test_that_no_policy_runs_does_not_pass() {
 }
 
 #[test]
+fn a_trace_that_is_named_after_a_part_is_not_lost() {
+    for (part, status, told) in [("p.caps", 1, "expected allow"), ("p_caps", 2, "no policy runs it")] {
+        let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow"))]);
+        scratch.write(&format!("{part}.aura"), "const CAP = 1");
+        scratch.write(&format!("{part}.jsonl"), pays(500, "allow"));
+        has(&scratch.run(&["test"]).exits(status).stdout, &[told]);
+    }
+}
+
+#[test]
 fn a_pipe_that_the_user_did_not_name_is_not_waited_for() {
     let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow"))]);
     sh(&scratch, "mkfifo pipe.aura p.pipe.jsonl");

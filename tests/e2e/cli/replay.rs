@@ -99,6 +99,7 @@ fn a_bad_line_is_named_after_the_decisions_before_it() {
             b"{\"type\":\"tick\",\"at\":1772355600000}",
             "the time 1772355600000 seems to be in milliseconds: give seconds since 1970, or ISO 8601",
         ),
+        (b"{\"role\":\"user\"}", "it is a message of a log: make a trace with `aura import trace`"),
         (b"\xff", "it is not UTF-8: save the file in that encoding"),
     ] {
         scratch.write("bad.jsonl", [b"{\"type\":\"end\"}\n\n", line].concat());
@@ -115,6 +116,12 @@ fn control_characters_never_reach_the_terminal() {
         let run = scratch().run_with_input(&["replay", "p.aura", "-", "--format", format], trace).exits(0);
         assert!(!run.transcript().contains(['\u{1b}', '\u{9b}']), "{run:?}");
     }
+    // Between tokens, a tab is white space and has no escape.
+    let scratch = Scratch::with(&[("p.aura", "policy p node a() -> { kept: json, gone: int } { drops result.gone }")]);
+    let call = r#"{"type":"call","id":"1","tool":"a"}"#;
+    let trace = format!("{call}\n{{\"type\":\"result\",\"id\":\"1\",\"value\":{{\"kept\":[1,\t2],\"gone\":3}}}}");
+    let decisions = scratch.run_with_input(&["replay", "p.aura", "-", "--format", "json"], trace).json();
+    assert_eq!(decisions[1]["value"], json!({ "kept": [1, 2] }));
 }
 
 #[test]

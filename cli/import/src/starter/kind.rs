@@ -208,12 +208,19 @@ mod tests {
             (Reveals, "get_api_key list_secrets get-env"),
             (Acts, "get_or_create_user search_and_post findReplace post_list mark_read URLDelete read_then_email"),
             (Acts, "create_payment add_user_to_channel create_or_update_file refund create_issue"),
-            (Unclear, "frobnicate status getaway g\u{435}t_order get_d\u{435}lete"),
+            (Unclear, "frobnicate status getaway get_größe"),
         ] {
             for name in names.split(' ') {
                 assert_eq!(kind(name, &json!({}), &Value::Null), expected, "{name}");
             }
         }
+    }
+
+    #[test]
+    fn a_name_that_passes_for_another_gets_no_node() {
+        let list = json!([{ "name": "get_order" }, { "name": "g\u{435}t_order" }, { "name": "get\u{ad}_order" }]);
+        let tools = Toolset::listed(&list.to_string()).unwrap();
+        assert_eq!((tools.tools.len(), tools.left_out.len()), (1, 2));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use aura_contract::manifest::Signature;
-use aura_contract::printing::{is_unprintable, printable, quoted, shortened};
+use aura_contract::printing::{printable, quoted, shortened};
 use aura_contract::shape::RecordShape;
 use aura_contract::trace::Step;
 use aura_contract::{Shape, json};
@@ -25,7 +25,7 @@ const MAX_TOOLS: usize = 500;
 pub struct Toolset {
     pub(super) tools: Vec<Tool>,
     /// For each tool that stays denied, its name and the cause, as a line that is safe to print.
-    pub left_out: Vec<String>,
+    pub(super) left_out: Vec<String>,
 }
 
 pub(super) struct Tool {
@@ -123,7 +123,7 @@ pub fn tool_list(text: &str, name: &str) -> Option<String> {
 
 /// A name as a declaration writes it, if one can.
 pub(super) fn spelling(name: &str) -> Option<String> {
-    if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(|char| char == '`' || is_unprintable(char)) {
+    if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains('`') || !crate::is_plain(name) {
         return None;
     }
     let parses = || aura_grammar::parse(&format!("node {name}\nnode x\nprove p at {name}: {name}")).errors.is_empty();

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use self::bounds::Counted;
 use self::counter::Counter;
 use self::document::{Deterministic, Document, Field, Idempotent, Kind};
+use super::writer::BUILT_IN_EFFECTS;
 use super::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION};
 
 const VERSIONS: [&str; 2] = ["1.0", "1.1"];
@@ -111,7 +112,12 @@ fn node(document::Node { id, annotations }: &document::Node, ids: &HashSet<&str>
     let part_of = id.match_indices('/').map(|(at, _)| &id[..at]).find(|whole| ids.contains(whole));
     let node = Node { name: step(id, ids), part_of: part_of.map(|whole| step(whole, ids)), ..Node::default() };
     let Some(facts) = annotations else { return node };
-    let effects = facts.effect.clone().unwrap_or_default();
+    // Declared as a new effect, `Billable` would escape the checks of `billable`.
+    let spelt = |effect: &String| {
+        let known = BUILT_IN_EFFECTS.iter().chain(&REMOTE).find(|known| known.eq_ignore_ascii_case(effect.trim()));
+        known.map_or_else(|| effect.clone(), |known| (*known).to_owned())
+    };
+    let effects: Vec<_> = facts.effect.iter().flatten().map(spelt).collect();
     Node {
         reads: facts.input.clone().unwrap_or_default(),
         writes: facts.output.clone().unwrap_or_default(),

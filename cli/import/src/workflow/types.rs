@@ -148,7 +148,7 @@ pub(super) fn plain_string(text: &str) -> Option<String> {
     let inside = ['\'', '"'].into_iter().find_map(|quote| {
         text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains([quote, '\\']))
     });
-    inside.filter(|inside| !inside.contains(aura_contract::printing::is_unprintable)).map(Into::into)
+    inside.filter(|inside| crate::is_plain(inside)).map(Into::into)
 }
 
 #[cfg(test)]
@@ -165,6 +165,8 @@ mod tests {
             ("Annotated[Sequence[Message], add]", "[json]"),
             ("Literal['a, b', \"c|d\"]", r#""a, b" | "c|d""#),
             ("Literal['a', 1]", "json"),
+            ("Literal['café']", r#""café""#),
+            ("Literal['p\u{430}y']", "json"),
             ("int | str", "json"),
             ("UserProfile | None", "json"),
             ("list[", "json"),

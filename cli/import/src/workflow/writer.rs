@@ -5,14 +5,14 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use aura_contract::json::quote;
-use aura_contract::printing::{is_unprintable, printable, quoted, shortened};
+use aura_contract::printing::{printable, quoted, shortened};
 use aura_grammar::statement::spell_name;
 use indexmap::{IndexMap, IndexSet};
 
 use super::types::Type;
 use super::{END, Edge, Graph, Key, Node, Route, START};
 
-const BUILT_IN_EFFECTS: [&str; 3] = ["outbound", "irreversible", "billable"];
+pub(super) const BUILT_IN_EFFECTS: [&str; 3] = ["outbound", "irreversible", "billable"];
 const BUILT_IN_LABELS: [&str; 2] = ["untrusted", "private"];
 /// Names that would be read as keywords in some of the places where they are printed.
 const KEYWORDS: [&str; 5] = ["each", "fork", "join", "input", "merged"];
@@ -227,8 +227,8 @@ fn names(all: &[String], spell: fn(&str) -> Result<String>) -> Result<String> {
 
 fn name(text: &str) -> Result<String> {
     ensure!(
-        !text.is_empty() && !text.contains(|char| char == '`' || is_unprintable(char)),
-        "{} cannot be a name in a policy: it is empty, or holds a backtick or a control character",
+        !text.is_empty() && !text.contains('`') && crate::is_plain(text),
+        "{} cannot be a name in a policy: it is empty, or holds a backtick, or a character that hides or passes for another",
         quoted(text)
     );
     Ok(if KEYWORDS.contains(&text) { format!("`{text}`") } else { spell_name(text) })

@@ -13,7 +13,7 @@ use aura_sidecar::source::ContractArgs;
 use aura_sidecar::text::quoted_path;
 
 use crate::commands::build;
-use crate::terminal::remark;
+use crate::terminal::{remark, write_json_text};
 
 /// The arguments of `aura import trace`.
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<Status> {
         node.is_some_and(|node| is_text(&node.signature.result))
     };
     let mut out = BufWriter::new(std::io::stdout().lock());
-    logs.trace(&returns_text).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    logs.trace(&returns_text).iter().try_for_each(|line| write_json_text(&mut out, line))?;
     out.flush()?;
     Ok(Status::Passed)
 }

@@ -9,7 +9,7 @@ use aura_contract::{Decimal, Text, signing};
 use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_driver::status::Status;
-use aura_driver::suite::{self, Unmet};
+use aura_driver::suite::{self, Finder, Unmet};
 use aura_driver::trace::Trace;
 use aura_engine::Contract;
 use serde::Serialize;
@@ -55,11 +55,11 @@ type RuleKey = (Text, u32, u32, Text);
 
 impl Run {
     /// Plays `named`, or else the policy's own traces.
-    pub fn of(policy: &Path, named: &[PathBuf], now: Decimal, counts_packs: bool) -> Self {
+    pub fn of(policy: &Path, named: &[PathBuf], finder: &mut Finder, now: Decimal, counts_packs: bool) -> Self {
         let file = policy.display().to_string();
         let mut run =
             Self { file, error: None, traces: Vec::new(), rules: 0, unused_rules: Vec::new(), fails_to_compile: false };
-        if let Err(error) = run.play(policy, named, now, counts_packs) {
+        if let Err(error) = run.play(policy, named, finder, now, counts_packs) {
             run.fails_to_compile = error.is::<Status>();
             run.error = Some(format!("{error:#}"));
         }
@@ -78,10 +78,17 @@ impl Run {
         }
     }
 
-    fn play(&mut self, policy: &Path, named: &[PathBuf], now: Decimal, counts_packs: bool) -> Result<()> {
+    fn play(
+        &mut self,
+        policy: &Path,
+        named: &[PathBuf],
+        finder: &mut Finder,
+        now: Decimal,
+        counts_packs: bool,
+    ) -> Result<()> {
         let contract = contract(policy)?;
-        let paths = if named.is_empty() { suite::paths(policy)? } else { named.to_vec() };
-        let strays = if named.is_empty() { slips::strays(policy)? } else { Vec::new() };
+        let paths = if named.is_empty() { finder.paths(policy)? } else { named.to_vec() };
+        let strays = if named.is_empty() { slips::strays(policy, finder)? } else { Vec::new() };
         ensure!(
             paths.len() + strays.len() > 0,
             "it has no test: write one in `{}`",

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use aura_contract::printing::quoted;
 use aura_contract::trace::Step;
 use aura_contract::{EventKind, json};
-use aura_driver::{files, suite, trace};
+use aura_driver::suite::Finder;
+use aura_driver::{files, trace};
 
 /// A field, and what other formats call it.
 type Field = (&'static str, &'static [&'static str]);
@@ -68,7 +69,7 @@ fn is_lost_expectation(step: &Step<'_>, name: &str, value: &str) -> bool {
 }
 
 /// The traces with expectations that no policy runs, but that lie in this one's `tests` or are named much like it.
-pub fn strays(policy: &Path) -> Result<Vec<PathBuf>> {
+pub fn strays(policy: &Path, finder: &mut Finder) -> Result<Vec<PathBuf>> {
     let stem = policy.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_near = |trace: &Path| {
         let name = trace.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -77,7 +78,7 @@ pub fn strays(policy: &Path) -> Result<Vec<PathBuf>> {
     };
     // Line by line, since one that is malformed must not hide the others.
     let expects = |line: &str| Step::parse(line).is_ok_and(|step| step.expect.is_some());
-    let mut traces = suite::unowned(policy)?;
+    let mut traces = finder.unowned(policy)?;
     traces.retain(|trace| is_near(trace) && files::read_text(trace).is_ok_and(|text| text.lines().any(expects)));
     Ok(traces)
 }
