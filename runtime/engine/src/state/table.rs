@@ -112,12 +112,24 @@ impl Place<'_> {
     }
 }
 
+/// The value, and then a checksum of it: a database does not notice a changed byte, which could refill a budget.
 fn encode<V: Row>(value: &V) -> Stored<Vec<u8>> {
-    postcard::to_stdvec(value).map_err(StoreError::damaged)
+    let mut bytes = postcard::to_stdvec(value).map_err(StoreError::damaged)?;
+    bytes.extend(checksum(&bytes));
+    Ok(bytes)
 }
 
+/// The format lets a row go without its checksum.
 fn decode<V: Row>(bytes: &[u8]) -> Stored<V> {
-    postcard::from_bytes(bytes).map_err(StoreError::damaged)
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, rest)) if rest.is_empty() || *rest == checksum(&bytes[..bytes.len() - rest.len()]) => Ok(value),
+        _ => Err(StoreError::damaged("a row of state has been altered; `aura ledger rebuild` builds it again")),
+    }
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let [a, b, c, d, ..] = *blake3::hash(bytes).as_bytes();
+    [a, b, c, d]
 }
 
 /// Rows by key.

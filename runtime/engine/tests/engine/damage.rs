@@ -89,6 +89,28 @@ fn state_that_is_lost_or_unreadable_denies_until_it_is_rebuilt() {
 }
 
 #[test]
+fn no_changed_bit_of_the_state_gives_a_budget_back() {
+    let file = StoreFile::new();
+    let (engine, sql) = (engine(BUDGET, &file.open()), file.sql());
+    Agent::new(&engine, "s").complete("pay", r#"{"amount":90}"#, "null");
+    sql.execute_batch("PRAGMA synchronous = OFF").unwrap();
+    let mut rows = sql.prepare("SELECT rowid, value FROM state").unwrap();
+    let rows: Vec<(i64, Vec<u8>)> = rows.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect();
+    for (row, whole) in rows {
+        let write = |value: &[u8]| sql.execute("UPDATE state SET value = ? WHERE rowid = ?", (value, row)).unwrap();
+        for bit in 0..whole.len() * 8 {
+            let mut value = whole.clone();
+            value[bit / 8] ^= 1 << (bit % 8);
+            write(&value);
+            let told = pay(&engine, 11);
+            assert!(told.starts_with("the store is damaged"), "bit {bit} of {whole:?}: {told}");
+        }
+        write(&whole);
+    }
+    assert_eq!([pay(&engine, 11), pay(&engine, 10)], ["deny", "allow"]);
+}
+
+#[test]
 fn no_state_is_built_from_a_damaged_checkpoint() {
     for edit in [
         "DELETE FROM notes WHERE shelf = 4",
