@@ -9,6 +9,9 @@ use foldhash::HashMap;
 use super::{Desk, SWEPT, Shelf};
 use crate::error::Stored;
 
+/// A shelf's notes take at most this much together, since each may hold the arguments of a call that asks.
+const MAX_BYTES: usize = 256 << 20;
+
 #[derive(Default)]
 pub(crate) struct MemoryDesk(HashMap<Shelf, Notes>);
 
@@ -16,12 +19,13 @@ pub(crate) struct MemoryDesk(HashMap<Shelf, Notes>);
 struct Notes {
     by_key: HashMap<String, (i64, String)>,
     by_expiry: BTreeSet<(i64, String)>,
+    bytes: usize,
 }
 
 impl Notes {
     fn drop_first(&mut self) {
         if let Some((_, key)) = self.by_expiry.pop_first() {
-            self.by_key.remove(&key);
+            self.bytes -= self.by_key.remove(&key).map_or(0, |(_, value)| value.len());
         }
     }
 }
@@ -33,11 +37,15 @@ impl Desk for MemoryDesk {
 
     fn set_note(&mut self, shelf: Shelf, key: &str, value: String, expires: i64) -> Stored<()> {
         let notes = self.0.entry(shelf).or_default();
-        match notes.by_key.insert(key.to_owned(), (expires, value)) {
-            Some((old, _)) => _ = notes.by_expiry.remove(&(old, key.to_owned())),
-            None if notes.by_key.len() > MAX_NOTES_IN_MEMORY => notes.drop_first(),
-            None => {}
+        if let Some((old, value)) = notes.by_key.remove(key) {
+            notes.by_expiry.remove(&(old, key.to_owned()));
+            notes.bytes -= value.len();
         }
+        while notes.by_key.len() >= MAX_NOTES_IN_MEMORY || notes.bytes > MAX_BYTES {
+            notes.drop_first();
+        }
+        notes.bytes += value.len();
+        notes.by_key.insert(key.to_owned(), (expires, value));
         notes.by_expiry.insert((expires, key.to_owned()));
         Ok(())
     }
@@ -73,5 +81,21 @@ impl Desk for &Mutex<MemoryDesk> {
 
     fn sweep(&mut self, shelf: Shelf, now: i64) -> Stored<()> {
         self.lock()?.sweep(shelf, now)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_notes_push_out_those_that_expire_soonest() {
+        let (mut desk, large) = (MemoryDesk::default(), "x".repeat(MAX_BYTES / 4));
+        for (expires, key) in (0..).zip(["a", "b", "b", "c", "d", "e", "f"]) {
+            desk.set_note(Shelf::Answers, key, large.clone(), expires).unwrap();
+        }
+        let notes = &desk.0[&Shelf::Answers];
+        assert_eq!(notes.by_expiry.iter().map(|(_, key)| key.as_str()).collect::<String>(), "bcdef");
+        assert_eq!((notes.by_key.len(), notes.bytes), (5, 5 * large.len()));
     }
 }
