@@ -98,6 +98,10 @@ fn a_store_that_is_moved_or_replaced_in_use_denies_until_it_is_back() {
             }
             fs::rename(site.path("aside"), site.path(name)).unwrap();
         }
+        let whole = site.read(FILE);
+        site.write(FILE, "");
+        door.assert_fails(cause);
+        site.write(FILE, whole);
         door.assert_left(10);
     });
 }
@@ -150,5 +154,24 @@ fn a_database_that_dies_in_a_commit_keeps_nothing_of_the_call() {
         door.assert_left(10);
         // Only a hook cannot withhold a result.
         assert_eq!(door.start("send", json!({})).is_err(), kind == Kind::Hook);
+    });
+}
+
+#[test]
+fn a_call_whose_commit_stalls_is_denied_and_counts_if_the_commit_ends() {
+    let database = Cluster::new("fsync = off");
+    each_kind(|kind, site| {
+        let url = database.database();
+        let mut door = Door::open(kind, site, &url);
+        door.pay(90).unwrap();
+        let stalling = "CREATE TABLE stall AS SELECT 1;
+                        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
+                            'BEGIN WHILE EXISTS (TABLE stall) LOOP PERFORM pg_sleep(0.1); END LOOP; RETURN NULL; END';
+                        CREATE CONSTRAINT TRIGGER stalling AFTER INSERT ON aura.ledger INITIALLY DEFERRED
+                            FOR EACH ROW EXECUTE FUNCTION stall()";
+        database.sql(&url, stalling);
+        door.assert_fails("the database did not answer");
+        database.sql(&url, "DELETE FROM stall");
+        door.assert_left(9);
     });
 }

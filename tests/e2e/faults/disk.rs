@@ -54,7 +54,7 @@ fn a_full_disk_denies_and_withholds_until_there_is_room() {
 #[test]
 fn a_store_that_a_full_disk_left_half_made_is_finished_later() {
     each_kind(|kind, site| {
-        for blocks in ["0", "16", "80"] {
+        for blocks in ["0", "16", "66"] {
             let run = start_through(&["sh", "-c", r#"ulimit -f "$0"; exec "$@""#, blocks], kind, site);
             assert_has(&run.exits(2).stderr, FULL);
         }
@@ -88,6 +88,20 @@ fn a_disk_that_fills_under_shared_commits_keeps_exactly_what_was_allowed() {
     let server = Server::start(&scratch, &["--store", FILE]);
     assert_eq!([server.verdict(&pay("two", 2)), server.verdict(&pay("one", 1))], ["deny", "allow"]);
     scratch.run(&["ledger", "replay", "p.wasm", "--store", FILE]).exits(0);
+}
+
+#[test]
+fn the_ledger_of_a_memory_store_with_a_shadow_outlasts_a_full_disk() {
+    let scratch = built(POLICY);
+    let server = Server::start(&scratch, &["--store", "memory", "--shadow", "p.wasm"]);
+    assert_eq!(server.verdict(&pay(1, 90)), "allow");
+    limit(server.pid(), Some(16 << 10));
+    let message = json!({"type": "user", "text": "x".repeat(1 << 20)});
+    // The ledger leaves memory for a file long before this.
+    assert!((0..20).any(|_| send(server.events().json(&message)).0 == 503));
+    server.await_log(FULL);
+    limit(server.pid(), None);
+    assert_eq!([server.verdict(&pay(2, 11)), server.verdict(&pay(3, 10))], ["deny", "allow"]);
 }
 
 #[test]

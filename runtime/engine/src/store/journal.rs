@@ -140,9 +140,9 @@ pub(crate) trait Transaction: Desk {
     fn chains(&mut self) -> Stored<Vec<(String, String)>>;
     /// Sessions of one policy or all, those with the latest entries first.
     fn sessions(&mut self, policy: Option<&str>, skip: usize, limit: usize) -> Stored<Vec<SessionSummary>>;
-    /// Deletes the policy's entries up to this position, moving their sessions' tails, and drops the layouts that have
-    /// not taken them all in.
-    fn prune(&mut self, policy: &Text, position: u64) -> Stored<()>;
+    /// Deletes the policy's oldest entries, which are at these positions and between, moving their sessions' tails, and
+    /// drops the layouts that have not taken them all in.
+    fn prune(&mut self, policy: &Text, first: u64, last: u64) -> Stored<()>;
 
     /// Sorted.
     fn used_tools(&mut self, policy: &Text) -> Stored<Vec<UsedTool>>;

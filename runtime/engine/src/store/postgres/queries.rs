@@ -295,15 +295,15 @@ impl Transaction for Database {
         })
     }
 
-    fn prune(&mut self, policy: &Text, position: u64) -> Stored<()> {
-        let params = || params![bytes(policy), number(position)];
-        let sql = "WITH deleted AS (DELETE FROM aura.ledger WHERE policy = $1 AND position <= $2 RETURNING chain, sequence, hash)
+    fn prune(&mut self, policy: &Text, first: u64, last: u64) -> Stored<()> {
+        let sql = "WITH deleted AS (DELETE FROM aura.ledger WHERE policy = $1 AND position BETWEEN $2 AND $3
+                                    RETURNING chain, sequence, hash)
                    UPDATE aura.sessions SET pruned = last.sequence, pruned_hash = last.hash
                    FROM (SELECT DISTINCT ON (chain) * FROM deleted ORDER BY chain, sequence DESC) AS last
                    WHERE sessions.chain = last.chain";
-        self.execute(sql, params())?;
-        let behind =
-            self.layouts_where(policy, "SELECT id FROM aura.layouts WHERE policy = $1 AND cursor < $2", params())?;
+        self.execute(sql, params![bytes(policy), number(first), number(last)])?;
+        let sql = "SELECT id FROM aura.layouts WHERE policy = $1 AND cursor < $2";
+        let behind = self.layouts_where(policy, sql, params![bytes(policy), number(last)])?;
         behind.iter().try_for_each(|layout| self.drop_layout(layout))
     }
 

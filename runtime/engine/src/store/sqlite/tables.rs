@@ -239,21 +239,21 @@ impl Transaction for Database {
         .collect()
     }
 
-    fn prune(&mut self, policy: &Text, position: u64) -> Stored<()> {
+    fn prune(&mut self, policy: &Text, first: u64, last: u64) -> Stored<()> {
         self.settle()?;
-        let params = (policy.as_str(), number(position));
+        let params = (policy.as_str(), number(first), number(last));
         // Beside `max`, a bare column comes from the row that has the maximum.
         let sql = "UPDATE sessions SET (pruned, pruned_hash) = (last.sequence, last.hash) \
                    FROM (SELECT session, max(sequence) AS sequence, hash FROM ledger \
-                         WHERE +policy = ?1 AND position <= ?2 GROUP BY +session) AS last \
+                         WHERE +policy = ?1 AND position BETWEEN ?2 AND ?3 GROUP BY +session) AS last \
                    WHERE sessions.policy = ?1 AND sessions.session = last.session";
         self.execute(sql, params)?;
         // Freed pages would otherwise keep their arguments and results.
         let overwrite = |is_on: bool| self.with(|connection| connection.pragma_update(None, "secure_delete", is_on));
         overwrite(true)?;
-        self.execute("DELETE FROM ledger WHERE +policy = ? AND position <= ?", params)?;
+        self.execute("DELETE FROM ledger WHERE +policy = ? AND position BETWEEN ? AND ?", params)?;
         overwrite(false)?;
-        let behind = self.layouts_where(policy, "SELECT id FROM layouts WHERE policy = ? AND cursor < ?", params)?;
+        let behind = self.layouts_where(policy, "SELECT id FROM layouts WHERE policy = ?1 AND cursor < ?3", params)?;
         behind.iter().try_for_each(|layout| self.drop_layout(layout))
     }
 

@@ -49,8 +49,8 @@ pub(super) fn check_position(store: &Path, position: i64, mark: i64) -> Result<(
 
 /// Watches over the files of an open store.
 pub(super) struct Witness {
-    /// The database and its log, each with the device and inode that the connection has open.
-    files: [(PathBuf, (u64, u64)); 2],
+    /// The database and its log, each with the inode that the connection has open.
+    files: [(PathBuf, u64); 2],
     mark: File,
 }
 
@@ -58,25 +58,22 @@ impl Witness {
     /// The connection must have read the store, so that its log exists.
     pub fn new(store: &Path) -> io::Result<Self> {
         let mark = File::options().write(true).create(true).truncate(false).mode(0o600).open(beside(store, MARK))?;
-        let log = beside(store, LOG);
-        let (own, logs) = (fs::metadata(store)?, fs::metadata(&log)?);
+        let (own, log) = (fs::metadata(store)?, beside(store, LOG));
         if rustix::process::geteuid().is_root() {
             // As SQLite does with its files, so that a look by root does not lock the store's user out.
             _ = fchown(&mark, Some(own.uid()), Some(own.gid()));
         }
-        Ok(Self { files: [(store.into(), (own.dev(), own.ino())), (log, (logs.dev(), logs.ino()))], mark })
+        let (inode, _) = inode_and_size(&log)?;
+        Ok(Self { files: [(store.into(), own.ino()), (log, inode)], mark })
     }
 
     /// Comes before each commit, which would otherwise go to a file that nobody can find again.
     pub fn check_files(&self) -> Stored<()> {
-        for ((path, identity), may_be_empty) in self.files.iter().zip([false, true]) {
-            let is_open =
-                |file: fs::Metadata| (file.dev(), file.ino()) == *identity && (may_be_empty || file.len() > 0);
-            if !fs::metadata(path).is_ok_and(is_open) {
-                let path = path.display().to_string();
+        for ((path, open), may_be_empty) in self.files.iter().zip([false, true]) {
+            if !inode_and_size(path).is_ok_and(|(inode, size)| inode == *open && (may_be_empty || size > 0)) {
                 return Err(StoreError::Failed(format!(
                     "`{}` was deleted, emptied or replaced while in use; move it back, or start Aura again",
-                    path.escape_debug()
+                    path.display().to_string().escape_debug()
                 )));
             }
         }
@@ -88,4 +85,16 @@ impl Witness {
         // The event is durable whatever becomes of this.
         _ = self.mark.write_all_at(&position.to_le_bytes(), 0);
     }
+}
+
+fn inode_and_size(path: &Path) -> io::Result<(u64, u64)> {
+    // Once it has been asked for a file's times, Linux stamps the next write afresh, and the sync then writes the inode too.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+        if let Ok(file) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO | StatxFlags::SIZE) {
+            return Ok((file.stx_ino, file.stx_size));
+        }
+    }
+    fs::metadata(path).map(|file| (file.ino(), file.len()))
 }
