@@ -93,3 +93,19 @@ fn a_tool_that_a_reload_adds_is_compared_too() {
     });
     assert_has(&denials.find(|denial| !denial.contains("`unknown_node`")).unwrap(), "input schema has changed");
 }
+
+#[test]
+fn a_listing_that_never_ends_is_an_error_and_lets_no_call_run() {
+    let site = site();
+    let endless = r#"s/.*"id":([0-9]+).*/{"jsonrpc":"2.0","id":\1,"result":{"nextCursor":"\1"}}/p"#;
+    let (_proxy, mut client) = site.client(&["--", "sed", "-un", "-E", endless]);
+    client.send(json!({ "id": 1, "method": "tools/call", "params": { "name": "named" } }));
+    assert_has(&error_text(&client.receive()["result"]), "more than 10000 pages");
+
+    let mut answer = Value::Null;
+    while answer.is_null() || answer["result"].get("nextCursor").is_some() {
+        client.send(json!({ "id": 1, "method": "tools/list", "params": { "cursor": answer["result"]["nextCursor"] } }));
+        answer = client.receive();
+    }
+    assert_has(answer["error"]["message"].as_str().unwrap(), "more than 10000 pages");
+}

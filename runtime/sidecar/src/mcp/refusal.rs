@@ -32,9 +32,6 @@ impl Refusal {
                  `aura approvals approve {}`. Then make the same call again.",
                 approval.id
             )),
-            None if decision.verdict == Verdict::Ask => text.push_str(
-                "\nThe call needs a person's approval, but too many are pending, or its arguments are too long to review.",
-            ),
             None => {}
         }
         let is_unknown = decision.reasons.iter().any(|reason| reason.rule == rule::UNKNOWN_NODE);

@@ -3,13 +3,15 @@
 use super::{Purpose, Relay, note};
 use crate::mcp::Side;
 use crate::mcp::clean;
-use crate::mcp::cursors::Cursor;
+use crate::mcp::cursors::{Cursor, EndlessError};
 use crate::mcp::message::{Answer, Id};
 use crate::mcp::methods::{self, SUBSCRIPTION_ID};
 use crate::mcp::object::{FormError, Object};
 use crate::mcp::refusal::Refusal;
 use crate::mcp::result::{Stage, stage};
 use crate::text::quoted;
+
+type Adjusted = Result<Result<(), EndlessError>, FormError>;
 
 /// Tells the operator what was wrong with an answer, and gives the refusal that stands in for it.
 pub(super) fn malformed(from: Side, error: &FormError) -> Refusal {
@@ -32,7 +34,8 @@ impl Relay {
             }
             _ if answer.is_error => answer,
             purpose => match self.adjust(&purpose, request.id.as_ref(), &mut answer.body) {
-                Ok(()) => answer,
+                Ok(Ok(())) => answer,
+                Ok(Err(endless)) => Refusal::of_lost_answer(endless).error(),
                 Err(error) => malformed(from, &error).error(),
             },
         };
@@ -42,13 +45,13 @@ impl Relay {
     }
 
     /// Makes the result of a request that is no call true of the connection as the caller sees it.
-    fn adjust(&mut self, purpose: &Purpose, id: Option<&Id>, result: &mut Object) -> Result<(), FormError> {
+    fn adjust(&mut self, purpose: &Purpose, id: Option<&Id>, result: &mut Object) -> Adjusted {
         if stage(result)? != Stage::Complete {
             return Err(FormError("only a call may take several rounds".into()));
         }
         match purpose {
             Purpose::Greeting => methods::withdraw_tasks(result),
-            Purpose::Page { method, cursor } => self.page(method, *cursor, result)?,
+            Purpose::Page { method, cursor } => return self.page(method, *cursor, result),
             Purpose::Subscription => {
                 if let Some(id) = id.filter(|_| result.at(&["_meta", SUBSCRIPTION_ID]).is_some()) {
                     result.set_within("_meta", SUBSCRIPTION_ID, id.as_json());
@@ -56,16 +59,20 @@ impl Relay {
             }
             _ => {}
         }
-        Ok(())
+        Ok(Ok(()))
     }
 
-    fn page(&mut self, method: &str, cursor: Option<Cursor>, result: &mut Object) -> Result<(), FormError> {
+    fn page(&mut self, method: &str, cursor: Option<Cursor>, result: &mut Object) -> Adjusted {
         result.refuse_lookalikes(&["tools", "nextCursor"])?;
-        if let Some(next) = result.string("nextCursor")?
-            && !self.cursors.entry(method.to_owned()).or_default().admit(cursor, &next)
-        {
-            note(format!("ended `{method}` at the cursor {}, since its pages never end", quoted(&next)));
-            result.remove(&["nextCursor"]);
+        if let Some(next) = result.string("nextCursor")? {
+            match self.cursors.entry(method.to_owned()).or_default().admit(cursor, &next) {
+                Ok(true) => {}
+                Ok(false) => {
+                    note(format!("ended `{method}` at the cursor {}, since its pages come round again", quoted(&next)));
+                    result.remove(&["nextCursor"]);
+                }
+                Err(endless) => return Ok(Err(endless)),
+            }
         }
         if method == methods::TOOLS_LIST {
             let contract = self.gate.contract();
@@ -73,6 +80,6 @@ impl Relay {
             let tools = tools.map(|tool| clean::listing(&contract, tool)).collect::<Result<Vec<_>, _>>()?;
             result.set("tools", format!("[{}]", tools.join(",")));
         }
-        Ok(())
+        Ok(Ok(()))
     }
 }

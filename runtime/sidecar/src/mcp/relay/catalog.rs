@@ -14,7 +14,7 @@ use super::{Purpose, Relay, note};
 use crate::limits::MAX_LISTED_TOOLS;
 use crate::mcp::Side;
 use crate::mcp::arguments::Intent;
-use crate::mcp::cursors::{Cursor, Cursors};
+use crate::mcp::cursors::{Cursor, Cursors, EndlessError};
 use crate::mcp::message::{Answer, Invocation, METHOD_NOT_FOUND};
 use crate::mcp::methods::{self, CLIENT_CAPABILITIES, CLIENT_INFO, Governed, PROTOCOL_VERSION};
 use crate::mcp::object::{FormError, Object};
@@ -84,8 +84,9 @@ impl Relay {
             Some(METHOD_NOT_FOUND) => Ok(()),
             _ if answer.is_error => Err("the server answered `tools/list` with an error".to_owned()),
             _ => match self.take_page(&mut listing, &answer.body) {
-                Ok(true) => return self.list(listing),
-                Ok(false) => Ok(()),
+                Ok(Ok(true)) => return self.list(listing),
+                Ok(Ok(false)) => Ok(()),
+                Ok(Err(endless)) => Err(endless.to_string()),
                 Err(_) => Err("the server's list of tools is malformed".to_owned()),
             },
         };
@@ -93,11 +94,11 @@ impl Relay {
     }
 
     /// Says whether there is another page.
-    fn take_page(&mut self, listing: &mut Listing, page: &Object) -> Result<bool, FormError> {
+    fn take_page(&mut self, listing: &mut Listing, page: &Object) -> Result<Result<bool, EndlessError>, FormError> {
         for tool in page.elements("tools")? {
             self.take_note_of(tool);
         }
-        let Some(next) = page.string("nextCursor")? else { return Ok(false) };
+        let Some(next) = page.string("nextCursor")? else { return Ok(Ok(false)) };
         let is_new = listing.cursors.admit(listing.params.string("cursor")?.as_deref().map(Cursor::new), &next);
         listing.params.set("cursor", json::quote(&next));
         Ok(is_new)
