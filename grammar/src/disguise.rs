@@ -1,7 +1,8 @@
 //! Characters that would make a policy read otherwise than it acts.
 //!
 //! A comment that holds U+2028 looks like two lines, of which the second may seem to be a rule. A string with a
-//! zero-width space, or with one Cyrillic letter, looks like a value that it never equals.
+//! zero-width space, or a name with one Cyrillic letter, looks like a value that it never equals. Text in other scripts
+//! needs many of the same characters, so they are refused only where they pass for something else.
 
 use crate::error::quote;
 use crate::{Span, SyntaxError};
@@ -11,60 +12,88 @@ const LOOK_ALIKES: &str = "\u{430}\u{435}\u{43e}\u{440}\u{441}\u{443}\u{445}\u{4
     \u{51b}\u{51d}\u{405}\u{406}\u{408}\u{410}\u{412}\u{415}\u{41a}\u{41c}\u{41d}\u{41e}\u{420}\u{421}\u{422}\u{425}\
     \u{391}\u{392}\u{395}\u{396}\u{397}\u{399}\u{39a}\u{39c}\u{39d}\u{39f}\u{3a1}\u{3a4}\u{3a5}\u{3a7}\u{3bd}\u{3bf}";
 
-/// The error for the first character of a comment that changes how the text around it is shown.
+/// A character and its place in a token, and what is wrong with it.
+type Found = ((usize, char), &'static str);
+
+/// The error for a comment that changes how the text around it is shown.
 pub(crate) fn in_comment(text: &str, span: Span) -> Option<SyntaxError> {
-    let (at, character) = text.char_indices().find(|(_, character)| moves_text(*character))?;
-    Some(unexpected(character, at, span, MOVES_TEXT).help("remove it"))
+    Some(unexpected(moving(text)?, span).help("remove it"))
 }
 
-/// The error for the first character of a string or a quoted name that is not what it seems.
-pub(crate) fn in_quotes(text: &str, span: Span) -> Option<SyntaxError> {
-    let ((at, character), label) =
-        hidden(text).or_else(|| Some((look_alike(text)?, "it only looks like a Latin letter")))?;
-    let escape: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
-    let help = match text.ends_with('"') {
-        true => {
-            format!("type the text again or, if the character is meant, write `{escape}` in a string that is not raw")
-        }
-        false => "type the name again".to_owned(),
+/// The error for a string that is not what it seems. It may have look-alike letters, as a list of fakes does.
+pub(crate) fn in_string(text: &str, span: Span) -> Option<SyntaxError> {
+    let found @ ((_, character), _) = moving(text).or_else(|| hidden(text))?;
+    let escape = match u16::try_from(character) {
+        Err(_) if text.starts_with('r') => character.escape_unicode().to_string(),
+        _ => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
     };
-    Some(unexpected(character, at, span, label).help(help))
+    let place = if text.starts_with('r') { ", which a regex reads, but no other raw string" } else { "" };
+    Some(
+        unexpected(found, span)
+            .help(format!("type the text again or, if the character is meant, write `{escape}`{place}")),
+    )
 }
 
-const MOVES_TEXT: &str = "it changes how the text around it is shown";
+/// The error for a quoted name that is not what it seems.
+pub(crate) fn in_name(text: &str, span: Span) -> Option<SyntaxError> {
+    let found = moving(text).or_else(|| hidden(text)).or_else(|| look_alike(text))?;
+    Some(
+        unexpected(found, span).help("type the name again; a glob with a `\\u` escape takes a tool that really has it"),
+    )
+}
 
-fn unexpected(character: char, at: usize, token: Span, label: &str) -> SyntaxError {
+fn unexpected(((at, character), label): Found, token: Span) -> SyntaxError {
     let start = token.start + at as u32;
     let message = format!("unexpected character {} (U+{:04X})", quote(&character.to_string()), u32::from(character));
     SyntaxError::new("unexpected_character", message, Span::new(start, start + character.len_utf8() as u32), label)
 }
 
-/// Other scripts and emoji need joiners and marks, so those count only after an ASCII character.
-fn hidden(text: &str) -> Option<((usize, char), &'static str)> {
-    text.chars().zip(text.char_indices().skip(1)).find_map(|(before, found @ (_, character))| match character {
-        _ if moves_text(character) => Some((found, MOVES_TEXT)),
-        _ if !before.is_ascii() => None,
-        '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' => Some((found, "not an ordinary space")),
-        _ => is_invisible(character).then_some((found, "it cannot be seen")),
+/// A control, a line break or an override of direction. Text in another script may embed or isolate a direction, if it
+/// ends that again.
+fn moving(text: &str) -> Option<Found> {
+    const LABEL: &str = "it changes how the text around it is shown";
+    let is_foreign = text.contains(|letter: char| !letter.is_ascii() && letter.is_alphabetic());
+    let mut open = Vec::new();
+    for found @ (_, character) in text.char_indices() {
+        match character {
+            '\u{202a}' | '\u{202b}' if is_foreign => open.push((found, '\u{202c}')),
+            '\u{2066}'..='\u{2068}' if is_foreign => open.push((found, '\u{2069}')),
+            _ if open.pop_if(|(_, closer)| *closer == character).is_some() => {}
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => return Some((found, LABEL)),
+            _ if character.is_control() && character != '\t' => return Some((found, LABEL)),
+            _ => {}
+        }
+    }
+    open.first().map(|(found, _)| (*found, LABEL))
+}
+
+/// What cannot be seen in a text that seems to be all ASCII. A space in a number, or before a sign as in French, is
+/// typography.
+fn hidden(text: &str) -> Option<Found> {
+    let is_space = |character| matches!(character, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}');
+    if !text.chars().all(|character| character.is_ascii() || is_space(character) || is_invisible(character)) {
+        return None;
+    }
+    text.char_indices().filter(|(_, character)| !character.is_ascii()).find_map(|found @ (at, character)| {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        let is_typography = before.ends_with(char::is_numeric) || after.starts_with([':', ';', '!', '?']);
+        match is_space(character) {
+            true => (!is_typography).then_some((found, "not an ordinary space")),
+            false => Some((found, "it cannot be seen")),
+        }
     })
 }
 
-/// A word needs two ASCII letters, since one may belong to an escape such as `\n`, or end a range in a regex.
-fn look_alike(text: &str) -> Option<(usize, char)> {
+/// The first letter of another script in a word that seems to be all Latin.
+fn look_alike(text: &str) -> Option<Found> {
     let is_disguised = |word: &&str| {
         !word.is_ascii()
+            && word.contains(|letter: char| letter.is_ascii())
             && word.chars().all(|letter| letter.is_ascii() || LOOK_ALIKES.contains(letter))
-            && word.chars().filter(char::is_ascii).count() >= 2
     };
     let word = text.split(|character: char| !character.is_alphabetic()).find(is_disguised)?;
     let (at, letter) = word.char_indices().find(|(_, letter)| !letter.is_ascii())?;
-    Some((word.as_ptr().addr() - text.as_ptr().addr() + at, letter))
-}
-
-/// Controls, the line and paragraph separators, and what overrides the direction of writing.
-fn moves_text(character: char) -> bool {
-    character.is_control() && character != '\t'
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    Some(((word.as_ptr().addr() - text.as_ptr().addr() + at, letter), "it only looks like a Latin letter"))
 }
 
 fn is_invisible(character: char) -> bool {

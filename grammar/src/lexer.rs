@@ -214,7 +214,7 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
         Lexeme::Word | Lexeme::Effect | Lexeme::Unknown => unknown(text, span),
         Lexeme::Backticked(closed) => backticked(text, span, closed),
         Lexeme::Quantity(suffix) => quantity(text, span, suffix),
-        Lexeme::String(true) => (Kind::String, bad_escape(text, span).or_else(|| disguise::in_quotes(text, span))),
+        Lexeme::String(true) => (Kind::String, bad_escape(text, span).or_else(|| disguise::in_string(text, span))),
         Lexeme::String(false) => {
             let help = r#"end it with `"` on the same line; write a line break as `\n`"#;
             (Kind::Invalid, error("unterminated_string", "this string never ends", "no closing quote", help))
@@ -265,7 +265,7 @@ fn backticked(text: &str, span: Span, closed: bool) -> (Kind, Option<SyntaxError
     } else if text.contains(char::is_control) {
         ("a name cannot hold a control character", "in this name")
     } else {
-        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, disguise::in_quotes(text, span));
+        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, disguise::in_name(text, span));
     };
     (Kind::Invalid, Some(SyntaxError::new("invalid_name", message, span, label)))
 }

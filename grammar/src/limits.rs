@@ -24,6 +24,7 @@ pub(crate) fn file_too_large(bytes: usize) -> SyntaxError {
 
 pub(crate) fn name_too_long(span: Span) -> SyntaxError {
     SyntaxError::new("invalid_name", format!("a name can have {MAX_NAME_BYTES} bytes at most"), span, "too long")
+        .help("shorten it")
 }
 
 pub(crate) fn brackets_too_deep(span: Span) -> SyntaxError {

@@ -151,7 +151,7 @@ impl Workspace {
             }
             None if path.is_relative() => Err(io::Error::other("save this file first, so that it has a folder")),
             None if !fs::metadata(path)?.is_file() => Err(io::Error::other("it is not a regular file")),
-            None => files::read(path).and_then(files::text),
+            None => files::read_text(path),
         }
     }
 

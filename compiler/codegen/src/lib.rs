@@ -23,9 +23,9 @@ use aura_ir::{Policy, SourceFiles};
 use crate::emit::Shared;
 use crate::module::Functions;
 
-/// The length past which a function hands the rest of its work to helpers. Shorter ones would mean more calls for each
-/// decision, and longer ones a slower start.
-const FUNCTION_BYTES: usize = 32 << 10;
+/// The length past which a function hands the rest of its work to helpers. Longer ones would be slow to load. Any
+/// change alters the contracts that it cuts otherwise, and `diff` takes a contract only if its sources reproduce it.
+const FUNCTION_BYTES: usize = 256 << 10;
 
 /// The contract of `policy`. The same policy and sources give the same bytes.
 pub fn emit(policy: &Policy, sources: &SourceFiles, assurance: Assurance) -> Vec<u8> {

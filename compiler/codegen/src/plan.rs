@@ -9,6 +9,9 @@ use indexmap::IndexMap;
 
 use crate::tables::Selectors;
 
+/// Of a longer path of fields, all that lies under its start is kept, since a manifest can nest only so deep.
+const MAX_PATH: usize = 32;
+
 /// How an entry becomes a monitor's elements.
 pub struct Recorder {
     pub index: Index,
@@ -49,7 +52,7 @@ impl Plan {
         };
         let (monitor, _) = entry.or_insert((monitor, recorder));
         monitor.query = monitor.query.take().or_else(query);
-        paths.iter().for_each(|path| monitor.keep.include(path));
+        paths.iter().for_each(|path| monitor.keep.include(&path[..path.len().min(MAX_PATH)]));
         position
     }
 

@@ -25,7 +25,16 @@ fn no_rule_list_or_flow_makes_a_long_function() {
         ),
     ] {
         let compilation = aura_compiler::compile_text(&format!("policy p {declarations}"));
-        let wasm = crate::emit(&compilation.policy.unwrap(), &compilation.sources, Assurance::default());
+        let wasm =
+            crate::emit_in_pieces(&compilation.policy.unwrap(), &compilation.sources, Assurance::default(), 32_000);
         assert!(longest_function(&wasm) < 40_000, "{declarations:.60}");
     }
+}
+
+#[test]
+fn the_deepest_field_of_an_earlier_call_fits_the_manifest() {
+    let source = format!("policy p node a(j: json) {{ require r: last(started a).args.j{} == 1 }}", ".k".repeat(150));
+    let compilation = aura_compiler::compile_text(&source);
+    let wasm = crate::emit(&compilation.policy.unwrap(), &compilation.sources, Assurance::default());
+    assert_eq!(aura_contract::sections::manifest(&wasm).unwrap().monitors.len(), 1);
 }

@@ -53,7 +53,7 @@ fn text_that_would_read_otherwise_than_it_acts_is_refused() {
         ("const x = \"rm\u{a0}-rf\"", "\u{a0}"),
         ("const x = r\"\u{200b}admin\"", "\u{200b}"),
         ("const x = \"admin\u{e0041}\"", "\u{e0041}"),
-        ("const x = \"evil.ex\u{430}mple\"", "\u{430}"),
+        ("const x = \"\u{2067}admin\u{2069}\"", "\u{2067}"),
         ("node `p\u{430}y`()", "\u{430}"),
         ("node `pay\u{200d}`()", "\u{200d}"),
     ] {
@@ -71,6 +71,9 @@ fn other_scripts_emoji_and_escapes_are_text() {
         "r\"[a-zA-Zа-яА-Я]+\"",
         r#""rm\u00a0-rf \u202e p\u0430y""#,
         "`оплата`",
+        "[`µs`, `kΩ`, \"evil.ex\u{430}mple\", \"1\u{fe0f}\u{20e3}\"]",
+        "\"Attention\u{a0}: 1\u{202f}000\u{a0}km\"",
+        "\"שלום \u{2068}pay\u{2069} x\u{200e}\"",
     ] {
         assert_eq!(aura_grammar::parse(&format!("const x = {literal} // a\u{a0}b {literal}")).errors, []);
     }
