@@ -4,11 +4,14 @@
 mod clauses;
 mod conditions;
 mod events;
+mod literals;
 mod mood;
 mod nesting;
 mod quantity;
 mod rewrite;
 mod sessions;
+mod statements;
+mod subjects;
 mod target;
 mod totals;
 mod values;
@@ -86,7 +89,7 @@ pub fn read(goal: &str, tokens: &[Token], earlier: &Topic, lexicon: &Lexicon) ->
         let fits = |found: Understood| {
             let is_shown = |reading: &Reading| reading.is_witness || reading.claim.starts_with("reachable ");
             let falls_short = has(&items, Mark::Sweeping) && found.readings.iter().any(is_shown);
-            if falls_short { Err(mood::ONLY_POSSIBLE.to_owned()) } else { Ok(found) }
+            if falls_short { Err(statements::ONLY_POSSIBLE.to_owned()) } else { Ok(found) }
         };
         for (items, nesting_cost) in nesting::nestings(&without(&items, &[Mark::Sweeping])) {
             attempts += 1;

@@ -3,7 +3,7 @@
 use super::conditions::{Field, Kind, Reader};
 use super::rewrite::has;
 use super::target::{self, Target};
-use super::{Read, is_condition, mood};
+use super::{Read, is_condition, statements};
 use crate::lexicon::Role;
 use crate::logic::Condition;
 use crate::phrase::{Item, Link, Mark, Noun, Test};
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
             };
             only.condition = only.condition.clone().negated();
         }
-        Ok((mood::demand(conditions)?, kind))
+        Ok((statements::demand(conditions)?, kind))
     }
 
     fn names_action(&self, item: &Item) -> bool {

@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
         let order = match comparison.order {
             Some(order) if self.variant == Variant::Reached && (order == Order::AtMost || is_reached) => Order::Equal,
             Some(order) => order,
-            None if counts(at) && std::ptr::eq(items, self.items) => self.implied_order(),
+            None if counts(at) && std::ptr::eq(items, self.items) => self.mood.implied_order(),
             None => Order::Equal,
         };
         // "One at a time" counts, and "200 at a time" does not.
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
                 || self.continues_count(comparison))
         {
             let order = if comparison.order.is_none() && order == Order::Equal && !counts(at) {
-                self.implied_order()
+                self.mood.implied_order()
             } else {
                 order
             };

@@ -1,4 +1,4 @@
-//! Tests on the strings and flags of a call, and the choice of the value that each is about.
+//! Tests on the strings and flags of a call.
 
 use std::ops::Range;
 
@@ -8,15 +8,14 @@ use aura_grammar::statement::spell_name;
 use super::Read;
 use super::conditions::{Field, Kind, Reader};
 use super::quantity::Comparison;
-use super::target;
-use crate::lexicon::{Home, Lexicon, Sort, Term};
+use super::subjects::faces;
+use crate::lexicon::{Lexicon, Sort, Term};
 use crate::logic::{Condition, Order, literal};
-use crate::phrase::{Article, Direction, Item, STATES, Test};
-use crate::words::{among, stems};
+use crate::phrase::{Direction, Item, STATES, Test};
+use crate::words::stems;
 
-const PATHS: &str = "path file filename dir directory folder source destination";
+pub const PATHS: &str = "path file filename dir directory folder source destination";
 const ADDRESSES: &str = "url uri address link site endpoint";
-const SOURCES: &str = "from source origin sender";
 
 /// What a test became.
 pub struct Found {
@@ -38,7 +37,7 @@ pub fn guarded(term: &Term, test: Condition, holds_if_absent: bool) -> Condition
 }
 
 /// A test on several values, which holds or fails of them all.
-fn of_all(tests: &[Condition]) -> Condition {
+pub fn of_all(tests: &[Condition]) -> Condition {
     let spell = |is_met| {
         let whole = Condition::All(tests.iter().map(|test| test.clone().signed(is_met)).collect()).code();
         if whole.contains(" and ") || whole.contains(" or ") { format!("({whole})") } else { whole }
@@ -97,70 +96,8 @@ impl<'a> Reader<'a> {
         Ok(Found { condition, kind: Kind::Value, uses_field: field.is_some(), uses_scope: false })
     }
 
-    pub fn term(&mut self, words: &[String]) -> Read<&'a Term> {
-        self.term_other_than(words, None)
-    }
-
-    pub fn term_other_than(&mut self, words: &[String], other: Option<&Term>) -> Read<&'a Term> {
-        let terms = self.tool.terms.iter().filter(|term| other.is_none_or(|other| other.code != term.code));
-        let mut fitting: Vec<_> = terms.filter_map(|term| Some(((term.distance(words)?, term.home), term))).collect();
-        fitting.sort_by_key(|(rank, _)| *rank);
-        match fitting[..] {
-            [] => Err(format!("{} has no value that is called so", quoted(&self.tool.name))),
-            [(first, a), (second, b), ..] if first == second => {
-                Err(format!("it may mean {} or {}", quoted(&a.code), quoted(&b.code)))
-            }
-            [((distance, _), term), ..] => {
-                self.distance += distance;
-                Ok(term)
-            }
-        }
-    }
-
-    /// Whether a word that was taken for a mere noun names a like argument, which the test is then likelier to be about.
-    pub fn names_another(&self, chosen: &[&Term]) -> bool {
-        let is_rival = |term: &&Term| {
-            chosen.iter().all(|it| it.code != term.code && it.sort == term.sort) && !term.is_identifier()
-        };
-        let mut nouns = target::nouns(self.items)
-            .filter(|noun| !self.is_action(noun) && !matches!(noun.article, Article::Same | Article::One));
-        nouns.any(|noun| {
-            self.tool
-                .arguments()
-                .filter(is_rival)
-                .any(|term| term.distance(std::slice::from_ref(&noun.stem)).is_some_and(|it| it < 2))
-        })
-    }
-
-    /// "The recipient" is everyone who gets a message.
-    fn terms_named(&mut self, words: &[String]) -> Read<Vec<&'a Term>> {
-        let term = self.term(words)?;
-        let is_general = term.is_destination() && term.words != words;
-        Ok(if is_general { self.tool.arguments().filter(|it| it.is_destination()).collect() } else { vec![term] })
-    }
-
-    /// The values that a test is about: those named, else the arguments that suit it, else the only string.
-    fn subjects(&mut self, named: Option<&[&'a Term]>, suits: impl Fn(&Term) -> bool) -> Read<Vec<&'a Term>> {
-        let is_text = |term: &&Term| matches!(term.sort, Sort::Text | Sort::Json);
-        if let Some(named) = named {
-            return if named.iter().all(is_text) {
-                Ok(named.to_vec())
-            } else {
-                Err(format!("{} is not text", quoted(&named[0].name)))
-            };
-        }
-        let texts: Vec<_> = self.tool.arguments().filter(is_text).collect();
-        let suited: Vec<_> = texts.iter().copied().filter(|term| suits(term)).collect();
-        self.distance += 1;
-        match (suited.is_empty(), texts.len()) {
-            (false, _) if !self.names_another(&suited) => Ok(suited),
-            (true, 1) if !texts[0].is_identifier() || texts[0].name == "name" => Ok(texts),
-            _ => Err(format!("it does not say which argument of {} is meant", quoted(&self.tool.name))),
-        }
-    }
-
     /// Applies a test to every string in the terms. One that is absent breaks nothing.
-    fn each(&mut self, terms: &[&Term], test: impl Fn(&str) -> Condition) -> Condition {
+    pub fn each(&mut self, terms: &[&Term], test: impl Fn(&str) -> Condition) -> Condition {
         let present = terms.iter().map(|term| match (term.is_list, term.is_optional) {
             (true, true) => format!("len({} ?? []) > 0", term.code),
             (true, false) => format!("len({}) > 0", term.code),
@@ -261,7 +198,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn command(&mut self, words: &[String], named: Option<&[&'a Term]>) -> Read<Condition> {
+    pub fn command(&mut self, words: &[String], named: Option<&[&'a Term]>) -> Read<Condition> {
         let mut terms = self.subjects(named, |term| term.has("command cmd"))?;
         terms.retain(|term| term.has("command cmd"));
         let ([program, arguments @ ..], false) = (words, terms.is_empty()) else {
@@ -327,90 +264,8 @@ impl<'a> Reader<'a> {
         Ok(of_all(&qualities.iter().map(|quality| Condition::plain(&quality.code)).collect::<Vec<_>>()))
     }
 
-    fn equals(&mut self, term: &Term, value: &str) -> Condition {
+    pub fn equals(&mut self, term: &Term, value: &str) -> Condition {
         let term = Term { is_optional: term.is_optional && term.is_list, ..term.clone() };
         self.each(&[&term], |it| Order::Equal.compare(it, &literal(value)))
-    }
-
-    fn literal(&mut self, text: &str, direction: Direction, named: Option<&[&'a Term]>) -> Read<Condition> {
-        let (tool, habits, lexicon) = (self.tool, &self.tool.habits, self.lexicon);
-        let faces = |term: &Term| faces(term, direction, tool.arguments());
-        let terms: Vec<_> = named.map_or_else(|| tool.terms.iter().filter(|term| faces(term)).collect(), <[_]>::to_vec);
-        if let [term] =
-            terms.iter().filter(|term| lexicon.values(term).any(|value| value == text)).collect::<Vec<_>>()[..]
-        {
-            return Ok(self.equals(term, text));
-        }
-        let has_paths =
-            terms.iter().any(|term| term.home == Home::Arguments && term.has(PATHS) && !term.is_destination());
-        let is_dotted = text.contains('.') && !text.contains([' ', '/']);
-        let code = literal(text);
-        if terms.iter().any(|term| term.has("command cmd")) && !text.starts_with(['/', '.']) {
-            return self.command(&text.split_whitespace().map(String::from).collect::<Vec<_>>(), named);
-        }
-        if has_paths && (text.contains('/') || is_dotted) {
-            let terms = self.subjects(named, |term| term.has(PATHS) && faces(term))?;
-            let is_its_glob = |glob: &&String| glob.trim_start_matches("**/").trim_matches('*') == text;
-            let test = match lexicon.globs.iter().find(is_its_glob) {
-                Some(glob) => format!(".glob({})", literal(glob)),
-                None if text.contains('*') => {
-                    format!(".glob({})", literal(&if text.contains('/') { text.into() } else { format!("**/{text}") }))
-                }
-                None if text.contains('/') => {
-                    format!(".under({})", literal(if text.len() > 1 { text.trim_end_matches('/') } else { text }))
-                }
-                None if text.starts_with('.') => format!(".name.ends_with({code})"),
-                None => return Ok(self.each(&terms, |it| Order::Equal.compare(&format!("path({it}).name"), &code))),
-            };
-            return Ok(self.each(&terms, |it| Condition::plain(format!("path({it}){test}"))));
-        }
-        let is_domain = is_dotted && !text[1..].contains('@');
-        let suits = |term: &Term| {
-            faces(term)
-                && if is_dotted || direction == Direction::To {
-                    term.is_destination() || term.has("branch")
-                } else {
-                    false
-                }
-        };
-        let terms = self.subjects(named, suits)?;
-        if !is_domain {
-            let tests: Vec<_> = terms
-                .iter()
-                .map(|term| {
-                    if term.is_optional {
-                        self.each(&[term], |it| Order::Equal.compare(it, &code))
-                    } else {
-                        self.equals(term, text)
-                    }
-                })
-                .collect();
-            return Ok(of_all(&tests));
-        }
-        let domain = text.trim_start_matches('@').to_lowercase();
-        let is_web = !text.starts_with('@')
-            && (habits.parses_url && !habits.parses_email || terms.iter().all(|term| term.has("url uri link")));
-        let (name, suffix) = (literal(&domain), literal(&format!("@{domain}")));
-        Ok(self.each(&terms, |it| match () {
-            () if is_web && habits.reads_host => Condition::Any(vec![
-                Order::Equal.compare(&format!("url({it}).host"), &name),
-                Condition::plain(format!("url({it}).in_domain({name})")),
-            ]),
-            () if is_web => Condition::plain(format!("url({it}).in_domain({name})")),
-            () if habits.parses_email => Order::Equal.compare(&format!("email({it}).domain"), &name),
-            () => Condition::plain(format!("{it}.ends_with({suffix})")),
-        }))
-    }
-}
-
-/// Whether "to" or "from" can point at the term.
-fn faces<'a>(term: &Term, direction: Direction, mut arguments: impl Iterator<Item = &'a Term>) -> bool {
-    let is_source = |term: &Term| term.words.iter().any(|word| among(word, SOURCES));
-    match direction {
-        Direction::None => true,
-        Direction::To => !is_source(term),
-        Direction::From => {
-            is_source(term) || !arguments.any(is_source) && !term.has("to recipient payee destination cc bcc")
-        }
     }
 }
