@@ -15,6 +15,7 @@ pub(crate) mod words;
 mod workflow;
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use aura_contract::selector::NodeId;
 use aura_ir::property::Property;
@@ -36,12 +37,14 @@ pub(crate) struct Checker<'a> {
     policy: &'a Policy,
     prover: &'a Prover<'a>,
     graphs: &'a [FlowGraph<'a>],
-    /// By node, the guards of the edges that lead to it.
-    guards: Vec<Vec<&'a Expr>>,
+    /// By node, the guard of each edge that leads to it, if it has one, with the position of its flow or the workflow.
+    entrances: Vec<Vec<(usize, Option<&'a Expr>)>>,
     /// By node, whether a flow or the workflow governs it.
     is_in_flow: Vec<bool>,
     sources: Sources<'a>,
     coverage: Coverage,
+    /// The one that samples are evaluated under.
+    bare_policy: OnceLock<Policy>,
 }
 
 /// A diagnostic, before waivers and merging.
@@ -74,20 +77,22 @@ impl Finding {
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(policy: &'a Policy, prover: &'a Prover<'a>, graphs: &'a [FlowGraph<'a>]) -> Self {
-        let mut guards = vec![Vec::new(); policy.nodes.len()];
+        let mut entrances = vec![Vec::new(); policy.nodes.len()];
         let mut is_in_flow = vec![false; policy.nodes.len()];
-        for edge in policy.flows.iter().flat_map(|flow| &flow.edges) {
-            guards[edge.to.index()].extend(edge.guard.iter().map(|(guard, _)| guard));
-            edge.from.into_iter().chain([edge.to]).for_each(|node| is_in_flow[node.index()] = true);
+        for (position, flow) in policy.flows.iter().enumerate() {
+            for edge in &flow.edges {
+                entrances[edge.to.index()].push((position, edge.guard.as_ref().map(|(guard, _)| guard)));
+                edge.from.into_iter().chain([edge.to]).for_each(|node| is_in_flow[node.index()] = true);
+            }
         }
         if let Some(workflow) = &policy.workflow {
             workflow.steps.iter().for_each(|step| is_in_flow[step.node.index()] = true);
             for edge in &workflow.edges {
-                guards[edge.to.index()].extend(edge.guard.iter().map(|guard| &guard.enforced));
+                entrances[edge.to.index()].push((policy.flows.len(), edge.guard.as_ref().map(|guard| &guard.enforced)));
             }
         }
         let (sources, coverage) = (Sources::of(policy, &is_in_flow), Coverage::of(policy));
-        Self { policy, prover, graphs, guards, is_in_flow, sources, coverage }
+        Self { policy, prover, graphs, entrances, is_in_flow, sources, coverage, bare_policy: OnceLock::new() }
     }
 
     /// Runs the checks that one node decides alone.
@@ -132,7 +137,7 @@ impl<'a> Checker<'a> {
             redundant_rules.extend(node.redundant_rules);
         }
         findings.extend(redundancy::check_shared(self, &broken, redundant_rules));
-        findings.par_extend(budget::budgets(self.policy).par_iter().filter_map(|budget| budget::check(self, budget)));
+        findings.par_extend(budget::budgets(self.policy).par_iter().flat_map_iter(|alike| budget::check(self, alike)));
         let (flows, last) = self.graphs.split_at(self.policy.flows.len());
         findings.par_extend(flows.par_iter().flat_map_iter(|graph| flows::check(self, graph)));
         let reviewed = last.first().and_then(|graph| Some(workflow::check(self, graph.net?, graph)));
@@ -162,12 +167,18 @@ impl<'a> Checker<'a> {
     }
 
     fn guards(&self, node: NodeId) -> impl Iterator<Item = &'a Expr> {
-        self.guards[node.index()].iter().copied()
+        self.entrances[node.index()].iter().filter_map(|(_, guard)| *guard)
+    }
+
+    /// Whether some flow, or the workflow, has such a guard on every edge that leads to the node.
+    fn is_always_guarded(&self, node: NodeId, is_such: impl Fn(&Expr) -> bool) -> bool {
+        let mut by_flow = self.entrances[node.index()].chunk_by(|a, b| a.0 == b.0);
+        by_flow.any(|edges| edges.iter().all(|(_, guard)| guard.is_some_and(&is_such)))
     }
 
     /// Whether one call of `node` can give each condition its outcome.
     fn can_hold(&self, node: NodeId, conditions: &[Condition]) -> Possibility {
-        let is_sampled = |conditions: &[Condition]| sample::finds_call(self.policy, node, conditions);
+        let is_sampled = |conditions: &[Condition]| sample::finds_call(self, node, conditions);
         if is_sampled(conditions) || self.sources.once_tainted(conditions).is_some_and(|tainted| is_sampled(&tainted)) {
             return Possibility::Surely;
         }

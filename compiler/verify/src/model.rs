@@ -28,6 +28,7 @@ mod inputs;
 mod lists;
 mod opaque;
 mod parsed;
+mod spelling;
 mod structure;
 mod theory;
 mod value;

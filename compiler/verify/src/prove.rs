@@ -20,8 +20,8 @@ pub(crate) use self::induction::{Doubt, rule_out, selections};
 use crate::checks::words::{listed, quoted};
 use crate::model::{Attribute, Catalog, World};
 use crate::net::Net;
-use crate::search::{self, Effort, Finding, Layout, Plan, Trace};
-use crate::smt::{self, Answer, Obstacle, Solver, Term};
+use crate::search::{self, Effort, Layout, Miss, Plan, Trace};
+use crate::smt::{self, Answer, Obstacle, Solver, Term, Waste};
 use crate::{Enforcer, Story};
 
 #[derive(Clone, Copy)]
@@ -152,8 +152,10 @@ impl<'a> Prover<'a> {
         let question = Refutation { catalog: &self.catalog, policy: self.policy, property };
         let is_reachable = matches!(property.claim, Claim::Reachable(_));
         let (mut open, mut doubt, mut unconfirmed) = (question.cases(), Doubt::default(), 0);
+        let mut waste = Waste::default();
         for stage in stages {
             match *stage {
+                _ if waste.is_too_much() => doubt.obstacle = doubt.obstacle.max(Some(Obstacle::Budget)),
                 Stage::Prove(Effort::Moderate | Effort::Thorough) if !doubt.is_cut_short => {}
                 // More of the same would not help where arithmetic, strings or an opaque function is in the way.
                 Stage::Prove(Effort::Thorough) if doubt.obstacle > Some(Obstacle::Budget) => {}
@@ -164,11 +166,9 @@ impl<'a> Prover<'a> {
                     let mut doubts = Vec::new();
                     let patience = if effort == Effort::Slight { DOUBTED_TOOLS } else { 1 };
                     open.retain(|(tool, condition)| {
-                        doubts.len() >= patience
-                            || question
-                                .rule_out(*tool, *condition, hypothesis, effort)
-                                .map_err(|doubt| doubts.push(doubt))
-                                .is_err()
+                        let rule_out = || question.rule_out(*tool, *condition, hypothesis, effort);
+                        let is_enough = doubts.len() >= patience || !doubts.is_empty() && waste.is_too_much();
+                        is_enough || waste.attempt(rule_out).map_err(|doubt| doubts.push(doubt)).is_err()
                     });
                     doubt = match doubts.into_iter().next() {
                         Some(doubt) => doubt,
@@ -184,12 +184,11 @@ impl<'a> Prover<'a> {
                     let plans = searched.map(|(tool, condition)| Plan::new(&self.catalog, *tool, condition.as_slice()));
                     let allowed = (unconfirmed + 1).max(UNCONFIRMED_LAYOUTS);
                     for layout in plans.flat_map(|plan| plan.layouts(effort)) {
-                        match search::find(&self.catalog, &layout, &question) {
-                            Finding::Trace(trace) => return self.report(&question, trace),
-                            Finding::Unconfirmed => unconfirmed += 1,
-                            Finding::Nothing => {}
+                        match waste.attempt(|| search::find(&self.catalog, &layout, &question)) {
+                            Ok(trace) => return self.report(&question, trace),
+                            Err(miss) => unconfirmed += usize::from(miss == Miss::Unconfirmed),
                         }
-                        if unconfirmed == allowed {
+                        if unconfirmed == allowed || waste.is_too_much() {
                             break;
                         }
                     }

@@ -40,21 +40,21 @@ pub(crate) trait Question {
     fn confirm(&self, steps: &[Step<'static>]) -> Option<Trace>;
 }
 
-pub(crate) enum Finding {
-    /// As short as it could be made.
-    Trace(Trace),
+/// Why a layout gave no trace.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Miss {
     /// The solver did not rule the layout out, but no real trace came of it.
     Unconfirmed,
-    Nothing,
+    RuledOut,
 }
 
-/// Tries to fill the layout so that it answers the question.
-pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Question) -> Finding {
+/// Tries to fill the layout so that it answers the question, with a trace that is as short as it could be made.
+pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Question) -> Result<Trace, Miss> {
     smt::scope(|| {
         let world = layout.world(catalog);
         let goal = question.goal(&world, layout.last).and(|| layout.constraints(&world));
         if goal == Term::FALSE {
-            return Finding::Nothing;
+            return Err(Miss::RuledOut);
         }
         let (mut solver, mut blocked) = (Solver::new(&world, goal, WORK), Vec::new());
         let confirmed = |model: &Model| {
@@ -65,7 +65,7 @@ pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Questi
         for _ in 0..ATTEMPTS {
             let first = match solver.solve(layout.mode(), &blocked) {
                 Answer::Sat(model) => model,
-                Answer::Unsat if blocked.is_empty() => return Finding::Nothing,
+                Answer::Unsat if blocked.is_empty() => return Err(Miss::RuledOut),
                 _ => break,
             };
             // A first model may repeat its stretch thousands of times, and with no two rounds alike.
@@ -76,7 +76,7 @@ pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Questi
                 is_promising.then(|| preferences::improve(&mut solver, &world, layout, &first, &blocked)).flatten();
             let last_resort = || (!layout.repeated.is_empty() && nicer.is_none()).then(|| confirmed(&first)).flatten();
             if let Some(trace) = nicer.as_ref().and_then(confirmed).or(rough).or_else(last_resort) {
-                return Finding::Trace(shrink::shrink(trace, question));
+                return Ok(shrink::shrink(trace, question));
             }
             let is_input = |term: &&Term| {
                 matches!(world.meaning(**term), Some((Symbol::Part(..) | Symbol::Answered(_) | Symbol::Choice(_), _)))
@@ -86,6 +86,6 @@ pub(crate) fn find(catalog: &Catalog<'_>, layout: &Layout, question: &dyn Questi
             blocked.extend(nicer.iter().chain([&first]).map(|model| !same_inputs(model)));
             solver.allow(WORK / 4);
         }
-        Finding::Unconfirmed
+        Err(Miss::Unconfirmed)
     })
 }

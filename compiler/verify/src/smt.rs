@@ -8,6 +8,7 @@
 mod arena;
 mod backend;
 mod binder;
+mod budget;
 mod model;
 mod products;
 mod solver;
@@ -16,9 +17,10 @@ mod term;
 mod texts;
 mod totals;
 
-pub(crate) use arena::{Function, Integer, Term, is_exhausted, scope};
+pub(crate) use arena::{Function, Integer, Term, scope};
 pub(crate) use backend::afresh;
 pub(crate) use binder::{Domain, Order};
+pub(crate) use budget::{Waste, step};
 pub(crate) use model::Model;
 pub(crate) use solver::{Answer, Mode, Obstacle, Solver, Theory};
 pub(crate) use texts::Speller;

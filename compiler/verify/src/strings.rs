@@ -66,10 +66,24 @@ impl StringTest {
 /// Shorter strings come first, and among those of one length letters and digits before other characters. The empty
 /// string comes last.
 pub fn witnesses(tests: &[(StringTest, bool)], count: usize) -> Result<Vec<String>, TooComplexError> {
+    metered_witnesses(tests, count).0
+}
+
+/// As [`witnesses`], with the steps that it took.
+pub(crate) fn metered_witnesses(
+    tests: &[(StringTest, bool)],
+    count: usize,
+) -> (Result<Vec<String>, TooComplexError>, usize) {
+    let mut budgets = [Budget(STEP_BUDGET), Budget(STEP_BUDGET)];
+    let found = find(tests, count, &mut budgets);
+    (found, budgets.iter().map(|left| STEP_BUDGET - left.0).sum())
+}
+
+fn find(tests: &[(StringTest, bool)], count: usize, budgets: &mut [Budget; 2]) -> Result<Vec<String>, TooComplexError> {
     let only =
         tests.iter().find_map(|test| if let (StringTest::Equals(text), true) = test { Some(text) } else { None });
     let mut found = Vec::new();
-    let complete = if only.is_none() && count > 0 { Search::of(tests).run(count, &mut found) } else { Ok(()) };
+    let complete = if only.is_none() && count > 0 { Search::of(tests).run(count, &mut found, budgets) } else { Ok(()) };
     let last = only.map_or("", Text::as_str);
     if found.len() < count && is_witness(tests, last)? {
         found.push(last.to_owned());
@@ -123,18 +137,23 @@ impl<'a> Search<'a> {
     }
 
     /// Explores in rounds of growing size, so that a short witness is found without building the whole product.
-    fn run(&self, count: usize, found: &mut Vec<String>) -> Result<(), TooComplexError> {
+    fn run(
+        &self,
+        count: usize,
+        found: &mut Vec<String>,
+        [exploring, spelling]: &mut [Budget; 2],
+    ) -> Result<(), TooComplexError> {
         if self.lengths.is_empty() {
             return Ok(());
         }
         let (mut shortest, longest) = self.lengths.clone().into_inner();
         let runs = self.languages.iter().map(|(language, wanted)| Run::new(language, *wanted));
         let mut product = Product::new(runs.collect::<Result<_, _>>()?)?;
-        let (mut exploring, mut spelling) = (Budget(STEP_BUDGET), Budget(STEP_BUDGET));
+
         loop {
-            let grown = product.grow(longest, &mut exploring);
+            let grown = product.grow(longest, exploring);
             let horizon = product.horizon().min(longest);
-            Speller::new(&product, &mut spelling).each(shortest..=horizon, |text| {
+            Speller::new(&product, spelling).each(shortest..=horizon, |text| {
                 if !self.excluded.contains(text.as_str()) {
                     found.push(text);
                 }

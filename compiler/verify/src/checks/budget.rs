@@ -1,5 +1,7 @@
 //! `refillable_budget`: a rule caps a sum over history, and the agent can make a term of it negative.
 
+use std::mem::discriminant;
+
 use aura_contract::manifest::NodeKind;
 use aura_contract::monitor::Events;
 use aura_contract::selector::NodeId;
@@ -23,8 +25,9 @@ pub(super) struct Budget<'a> {
     capped_on: Vec<(NodeId, &'a Expr)>,
 }
 
-/// The capped sums of a policy. One that many nodes cap, as through `each`, is listed once.
-pub(super) fn budgets(policy: &Policy) -> Vec<Budget<'_>> {
+/// The capped sums of a policy, in groups that have the same terms. One that many nodes cap, as through `each`, is listed
+/// once.
+pub(super) fn budgets(policy: &Policy) -> Vec<Vec<Budget<'_>>> {
     let mut sums = Vec::new();
     let mut add = |node, condition, must_hold| {
         let mut found = Vec::new();
@@ -54,7 +57,13 @@ pub(super) fn budgets(policy: &Policy) -> Vec<Budget<'_>> {
         let key = (history.span, terms.map(|term| policy.canonical(term, &own)).collect::<Vec<_>>());
         budgets.entry(key).or_insert(Budget { list, history, capped_on: Vec::new() }).capped_on.push((node, sum));
     }
-    budgets.into_values().collect()
+    let mut alike = IndexMap::<_, Vec<_>>::new();
+    for ((_, terms), budget) in budgets {
+        let shape: Vec<_> =
+            budget.list.steps.iter().map(|step| (discriminant(step), step.expressions().len())).collect();
+        alike.entry((&budget.history.source, shape, terms)).or_default().push(budget);
+    }
+    alike.into_values().collect()
 }
 
 /// Adds the lists whose sum, by growing, takes `condition` away from the value `wanted`.
@@ -129,11 +138,19 @@ fn find_sums<'a>(amount: &'a Expr, rising: bool, found: &mut Vec<&'a Expr>) {
     }
 }
 
-pub(super) fn check(checker: &Checker, budget: &Budget) -> Option<Finding> {
-    let Events::Calls(_, selector) = &budget.history.source.events else { return None };
+/// Checks budgets that have the same terms.
+pub(super) fn check(checker: &Checker, alike: &[Budget]) -> Vec<Finding> {
     let waives = |node| checker.policy.node(node).waives(Check::RefillableBudget);
-    let &(capping, sum) = budget.capped_on.iter().find(|(node, _)| !waives(*node))?;
+    let caps = alike.iter().filter_map(|budget| budget.capped_on.iter().find(|(node, _)| !waives(*node)));
+    let caps: Vec<_> = caps.collect();
+    let refills = if caps.is_empty() { Vec::new() } else { refills(checker, &alike[0]) };
+    caps.into_iter().filter_map(|&(capping, sum)| describe(capping, sum, &refills)).collect()
+}
 
+/// The nodes whose calls may add a negative term.
+fn refills<'a>(checker: &Checker<'a>, budget: &Budget) -> Vec<(&'a Node, Possibility)> {
+    let Events::Calls(_, selector) = &budget.history.source.events else { return Vec::new() };
+    let waives = |node| checker.policy.node(node).waives(Check::RefillableBudget);
     let refills = selector.members.iter().filter(|(id, _)| !waives(*id)).filter_map(|(id, which)| {
         let node = checker.policy.node(*id);
         let negative = budget.has_negative_term(node)?;
@@ -146,7 +163,10 @@ pub(super) fn check(checker: &Checker, budget: &Budget) -> Option<Finding> {
         let possibility = possibilities.find(|&possibility| possibility != Possibility::Never)?;
         Some((node, possibility))
     });
-    let refills: Vec<_> = refills.collect();
+    refills.collect()
+}
+
+fn describe(capping: NodeId, sum: &Expr, refills: &[(&Node, Possibility)]) -> Option<Finding> {
     let &(first, _) = refills.first()?;
 
     let is_sure = refills.iter().any(|&(_, possibility)| possibility == Possibility::Surely);

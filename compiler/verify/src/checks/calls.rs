@@ -6,7 +6,7 @@
 use aura_contract::selector::{NameSet, NodeId, Which};
 use aura_contract::{Builtin, Text, Value};
 use aura_ir::policy::{Clause, ClauseKind};
-use aura_ir::{Expr, ExprKind, Node, Type};
+use aura_ir::{Expr, ExprKind, Node, Span, Type};
 use indexmap::IndexSet;
 
 use super::words::quoted;
@@ -24,6 +24,8 @@ pub(super) struct Calls<'a> {
     pub(super) node: &'a Node,
     /// `None` for the tools that no glob singles out, which are all calls of an ordinary node.
     pub(super) glob: Option<&'a Text>,
+    /// Those of the node's clauses whose gates count.
+    clauses: &'a [Clause],
 }
 
 /// A clause that can stop a call or withhold its result.
@@ -38,7 +40,7 @@ pub(super) struct Gate<'a> {
 impl<'a> Calls<'a> {
     /// The case with the fewest clauses.
     pub(super) fn plain(id: NodeId, node: &'a Node) -> Self {
-        Self { id, node, glob: None }
+        Self { id, node, glob: None, clauses: &node.clauses }
     }
 
     /// The plain case, and one for each glob. A tool that several globs take only has more clauses than each of those.
@@ -48,7 +50,14 @@ impl<'a> Calls<'a> {
             Which::Some { globs, .. } => globs,
         });
         let globs: IndexSet<_> = std::iter::once(None).chain(globs.map(Some)).collect();
-        globs.into_iter().map(|glob| Self { id, node, glob }).collect()
+        globs.into_iter().map(|glob| Self { glob, ..Self::plain(id, node) }).collect()
+    }
+
+    /// These calls, with the gates of only the `count` clauses that lie nearest to the one written there.
+    pub(super) fn around(self, span: Span, count: usize) -> Self {
+        let position = self.clauses.iter().position(|clause| clause.span == span).unwrap_or_default();
+        let end = (position.saturating_sub(count / 2) + count).min(self.clauses.len());
+        Self { clauses: &self.clauses[end.saturating_sub(count)..end], ..self }
     }
 
     /// These calls, as a property selects them.
@@ -103,7 +112,7 @@ impl<'a> Calls<'a> {
             };
             Some(Gate { clause, when: self.when(&clause.applies), expr }).filter(|gate| !is_literal(&gate.when, false))
         };
-        self.node.clauses.iter().filter_map(gate).collect()
+        self.clauses.iter().filter_map(gate).collect()
     }
 
     /// The gates before the tool runs.

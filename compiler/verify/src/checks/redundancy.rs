@@ -18,6 +18,9 @@ use super::words::{listed, quoted};
 use super::{Checker, Finding};
 use crate::prove::Want;
 
+/// How many of a node's clauses a rule is compared with. Comparing it with all would cost the square of their number.
+const COMPARED_CLAUSES: usize = 64;
+
 /// The nodes that each rule is on, by the rule's span.
 pub(super) struct Coverage(BTreeMap<Span, Vec<NodeId>>);
 
@@ -98,6 +101,7 @@ impl<'c, 'a> Redundancy<'c, 'a> {
     fn of(checker: &'c Checker<'a>, id: NodeId, span: Span, reported: &HashSet<Span>) -> Option<Self> {
         let mut first = None;
         for calls in Calls::cases(id, checker.policy.node(id)) {
+            let calls = calls.around(span, COMPARED_CLAUSES);
             let Some(rule) = calls.gates().into_iter().find(|gate| gate.clause.span == span) else { continue };
             first.get_or_insert(Self::in_case(checker, calls, rule, reported)?);
         }

@@ -9,6 +9,7 @@ use aura_contract::{Decimal, Event, EventKind, Shape, Value};
 use aura_ir::{Expr, ExprKind, Policy};
 use aura_reference::{Bindings, Failure, Reference};
 
+use super::Checker;
 use super::calls::Condition;
 use crate::prove::Want;
 
@@ -19,9 +20,10 @@ const SESSION: &str = "sample";
 const NOW: i64 = 1_800_000_000;
 
 /// Whether one of a few calls, in a session without history, gives each condition its outcome.
-pub(super) fn finds_call(policy: &Policy, node: NodeId, conditions: &[Condition]) -> bool {
+pub(super) fn finds_call(checker: &Checker, node: NodeId, conditions: &[Condition]) -> bool {
+    let policy = checker.bare_policy.get_or_init(|| bare(checker.policy));
     let is_read = |input: fn(&Expr) -> bool| conditions.iter().any(|(condition, _)| condition.mentions(&input));
-    let signature = &policy.node(node).signature;
+    let signature = &checker.policy.node(node).signature;
     let shapes = [
         Some(&signature.args),
         is_read(|expr| matches!(expr.kind, ExprKind::Context)).then_some(&policy.context),
@@ -41,6 +43,11 @@ pub(super) fn finds_call(policy: &Policy, node: NodeId, conditions: &[Condition]
         }
     }
     false
+}
+
+/// The policy without what makes a session costly to open, none of which an expression reads.
+fn bare(policy: &Policy) -> Policy {
+    Policy { nodes: Vec::new(), flows: Vec::new(), workflow: None, ..policy.clone() }
 }
 
 /// How many conditions lack their outcome on these arguments, context and result. Fails if one of those does not fit.

@@ -79,13 +79,16 @@ pub(super) fn unguarded_sink(checker: &Checker, calls: &Calls) -> Option<Finding
     let is_wary =
         |expr: &Expr| expr.mentions(&|expr| matches!(expr.kind, ExprKind::Tainted(UNTRUSTED) | ExprKind::From(..)));
     let is_sink = calls.has_any(NameSet::of(OUTBOUND).union(NameSet::of(IRREVERSIBLE)));
-    if is_literal(&is_sink, false) || checker.guards(calls.id).any(is_wary) {
+    if is_literal(&is_sink, false) || checker.is_always_guarded(calls.id, is_wary) {
         return None;
     }
     let guarded = calls.call_gates().into_iter().filter(Gate::is_call_rule).filter_map(|gate| {
         if is_wary(&gate.when) { Some(Expr::bool(true, node.span)) } else { is_wary(gate.expr).then_some(gate.when) }
     });
-    let guarded = calls.any_of(guarded);
+    // A guard on only some of the edges protects the calls that it holds for.
+    let holds = |guard: &Expr| ExprKind::Try(guard.clone(), Expr::bool(false, node.span));
+    let passed = checker.guards(calls.id).filter(|guard| is_wary(guard)).map(holds);
+    let guarded = calls.any_of(guarded.chain(passed.map(|kind| Expr::new(kind, Type::Bool, node.span))));
     if is_literal(&guarded, true) {
         return None;
     }

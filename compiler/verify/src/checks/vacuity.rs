@@ -47,5 +47,5 @@ fn starts_at_once(checker: &Checker, id: NodeId, which: &Which) -> bool {
     let calls = Calls::plain(id, checker.policy.node(id));
     let mut conditions: Vec<_> = calls.call_gates().iter().map(Gate::passes).collect();
     conditions.push((calls.when(which), Want::True));
-    !checker.is_in_flow[id.index()] && sample::finds_call(checker.policy, id, &conditions)
+    !checker.is_in_flow[id.index()] && sample::finds_call(checker, id, &conditions)
 }

@@ -5,6 +5,7 @@ mod guards;
 mod keys;
 mod labels;
 mod loops;
+mod reach;
 mod repeats;
 mod unwritten;
 mod wiring;

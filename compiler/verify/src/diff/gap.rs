@@ -18,8 +18,8 @@ use crate::Story;
 use crate::checks::words::{listed, quoted};
 use crate::model::{Attribute, Tool, World};
 use crate::prove::{Doubt, decided, reproduce, rule_out, selections};
-use crate::search::{self, Effort, Finding, Plan, Question, Trace};
-use crate::smt::{self, Obstacle, Term};
+use crate::search::{self, Effort, Miss, Plan, Question, Trace};
+use crate::smt::{self, Obstacle, Term, Waste};
 use crate::strings::StringTest;
 
 /// How many blind places are probed.
@@ -89,16 +89,22 @@ impl Gap<'_> {
         })
     }
 
-    pub(super) fn search(&self, effort: Effort) -> Option<Trace> {
+    pub(super) fn search(&self, effort: Effort, waste: &mut Waste) -> Option<Trace> {
         let catalog = self.comparison.shared;
         let plan = Plan::new(catalog, self.tool, &[]);
         let parting = (effort == Effort::Slight && self.is_about_order()).then(|| plan.parting(self.lenient)).flatten();
-        let findings = parting.into_iter().chain(plan.layouts(effort)).map(|mut layout| {
+        let mut unconfirmed = 0;
+        for mut layout in parting.into_iter().chain(plan.layouts(effort)) {
+            if unconfirmed == UNCONFIRMED_LAYOUTS || waste.is_too_much() {
+                break;
+            }
             layout.is_answered = self.is_result;
-            search::find(catalog, &layout, self)
-        });
-        let mut findings = findings.filter(|finding| !matches!(finding, Finding::Nothing)).take(UNCONFIRMED_LAYOUTS);
-        findings.find_map(|finding| if let Finding::Trace(trace) = finding { Some(trace) } else { None })
+            match waste.attempt(|| search::find(catalog, &layout, self)) {
+                Ok(trace) => return Some(trace),
+                Err(miss) => unconfirmed += usize::from(miss == Miss::Unconfirmed),
+            }
+        }
+        None
     }
 
     /// True of every name that is one of the variants in another letter case.

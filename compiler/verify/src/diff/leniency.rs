@@ -13,7 +13,7 @@ use super::{Leniency, Version};
 use crate::model::{Catalog, Tool, World};
 use crate::prove::{Doubt, rule_out};
 use crate::search::Effort;
-use crate::smt;
+use crate::smt::{self, Waste};
 
 /// A turn of the prover or of the search.
 #[derive(Clone, Copy)]
@@ -44,13 +44,15 @@ pub(super) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub(super) fn leniency_of(&'a self, lenient: usize, stages: &[Stage]) -> Leniency {
         let mut open: VecDeque<_> = self.gaps(lenient).into_iter().map(|gap| (gap, Doubt::default())).collect();
+        let mut waste = Waste::default();
         for stage in stages {
             match *stage {
+                _ if waste.is_too_much() => break,
                 Stage::Prove(effort) => close(&mut open, effort),
                 Stage::Search(effort) => {
                     let mut pursued = open.iter().take(patience(effort));
                     if let Some(story) =
-                        pursued.find_map(|(gap, _)| Some(gap.story(smt::afresh(|| gap.search(effort))?)))
+                        pursued.find_map(|(gap, _)| Some(gap.story(smt::afresh(|| gap.search(effort, &mut waste))?)))
                     {
                         return story.map_or_else(Leniency::Unknown, Leniency::Shown);
                     }

@@ -105,7 +105,7 @@ impl Rules<'_> {
 
     /// A map's keys, or its values.
     fn parts_of_map(self, builtin: Builtin, map: &Datum) -> Option<Contents> {
-        Some(match map.contents.as_deref()? {
+        Some(match map.contents()? {
             Contents::Either(test, yes, no) => {
                 let list = |map: &Datum| {
                     let token = self.world.read(&Place::new(Root::Function(builtin), map.text), Part::Token);

@@ -8,7 +8,7 @@ use super::builtins::element_type;
 use super::evaluate::Scope;
 use super::value::{Contents, Datum, Kind, Part, Place, Root};
 use super::world::Rules;
-use crate::smt::{Domain, Order, Term};
+use crate::smt::{self, Domain, Order, Term};
 
 /// The most nodes whose calls are summed one node at a time.
 const SUMMED_APART: usize = 3;
@@ -47,7 +47,7 @@ impl Rules<'_> {
 
     /// The length of a list or map.
     pub(super) fn size(self, datum: &Datum) -> Option<Term> {
-        let Some(contents) = datum.contents.as_deref() else { return Some(Term::ZERO) };
+        let Some(contents) = datum.contents() else { return Some(Term::ZERO) };
         Some(match contents {
             Contents::Either(test, yes, no) => test.choose(self.size(yes)?, self.size(no)?),
             Contents::Stored(place, _) | Contents::Keys(place) | Contents::Values(place, _) => {
@@ -72,7 +72,7 @@ impl Rules<'_> {
     fn member(self, list: &Datum, at: Term, step: Term) -> Option<Datum> {
         let world = self.world;
         let key = |place: &Place| world.read(&place.child(step), Part::Key);
-        Some(match list.contents.as_deref()? {
+        Some(match list.contents()? {
             Contents::Either(test, yes, no) => {
                 Datum::either(*test, self.member(yes, at, step)?, self.member(no, at, step)?)
             }
@@ -108,7 +108,7 @@ impl Rules<'_> {
 
     fn gather(self, how: Gather, list: &Datum, position: &[Term], visit: Visit<'_>) -> Term {
         let within = |step: Term| [position, &[step]].concat();
-        match list.contents.as_deref() {
+        match list.contents() {
             None | Some(Contents::Entries(_) | Contents::Event(..)) => how.join([]),
             Some(Contents::Either(test, yes, no)) => {
                 test.choose(self.gather(how, yes, position, visit), self.gather(how, no, position, visit))
@@ -153,6 +153,9 @@ impl Rules<'_> {
         visit: &dyn Fn(&Scope, &[Term]) -> Term,
     ) -> Term {
         let Some((step, rest)) = steps.split_first() else { return visit(scope, position) };
+        if !smt::step() {
+            return how.join([]);
+        }
         let go_on = |scope: &Scope, position: &[Term]| self.gather_steps(how, rest, scope, position, visit);
         match step {
             Step::If(test) => how.only_if(self.truth(test, scope).value, || go_on(scope, position)),
@@ -198,6 +201,9 @@ impl Rules<'_> {
 
     pub(super) fn steps_fail(self, steps: &[Step], head: &Expr, scope: &Scope) -> Term {
         let Some((step, rest)) = steps.split_first() else { return self.evaluate(head, scope).fails };
+        if !smt::step() {
+            return Term::TRUE;
+        }
         match step {
             Step::If(test) => {
                 let test = self.truth(test, scope);
@@ -231,7 +237,7 @@ impl Rules<'_> {
             let wins = has & (!had | rank.map_or(Term::TRUE, |rank| rank(&earlier).below(rank(&later))));
             (had | has, Datum::either(wins, later, earlier))
         };
-        let Some(contents) = list.contents.as_deref() else { return Some(nothing) };
+        let Some(contents) = list.contents() else { return Some(nothing) };
         Some(match contents {
             Contents::Either(condition, yes, no) => {
                 let (yes, no) = (self.select(yes, test, rank)?, self.select(no, test, rank)?);
@@ -262,6 +268,9 @@ impl Rules<'_> {
             let value = self.evaluate(head, scope).value;
             return Some((test(&value), value));
         };
+        if !smt::step() {
+            return None;
+        }
         // Whether the rest can be selected from does not depend on the element, so the last use below decides it.
         let inner = |scope: &Scope| self.select_steps(rest, head, scope, test, rank);
         let finds = |scope: &Scope| inner(scope).map_or(Term::FALSE, |(found, _)| found);

@@ -22,7 +22,7 @@ impl Rules<'_> {
 
     fn field_of(self, base: &Datum, name: &str, ty: &Type) -> Datum {
         let null = Datum::of_kind(Kind::Null);
-        match base.contents.as_deref() {
+        match base.contents() {
             Some(Contents::Either(test, yes, no)) => {
                 Datum::either(*test, self.field_of(yes, name, ty), self.field_of(no, name, ty))
             }
@@ -67,7 +67,7 @@ impl Rules<'_> {
             Some(_) => Term::TRUE,
             None => self.world.opaque("is map", &[datum.text]).is_some(),
         };
-        datum.is(Kind::Object).and(|| match datum.contents.as_deref() {
+        datum.is(Kind::Object).and(|| match datum.contents() {
             Some(Contents::Either(test, yes, no)) => test.choose(self.is_map(yes), self.is_map(no)),
             Some(Contents::Stored(_, Type::Map(_))) => Term::TRUE,
             // The only records that are written out are the pairs of a `zip`.
@@ -80,7 +80,7 @@ impl Rules<'_> {
 
     /// `map[key]`, which fails exactly if there is no such key.
     pub(super) fn entry(self, map: &Datum, key: Term, ty: &Type) -> Option<Evaluated> {
-        Some(match map.contents.as_deref()? {
+        Some(match map.contents()? {
             Contents::Either(test, yes, no) => {
                 Evaluated::either(*test, self.entry(yes, key, ty)?, self.entry(no, key, ty)?)
             }
@@ -97,7 +97,10 @@ impl Rules<'_> {
 
     /// `a == b`, of values that hold nothing unreadable.
     pub(super) fn equal(self, a: &Datum, b: &Datum) -> Term {
-        let alike = |kind, test: &dyn Fn() -> Term| (a.is(kind) & b.is(kind)).and(test);
+        let known = a.kind.as_integer().or(b.kind.as_integer());
+        let alike = |kind, test: &dyn Fn() -> Term| {
+            Term::bool(known.is_none_or(|known| known == kind as i128)).and(|| a.is(kind) & b.is(kind)).and(test)
+        };
         // Values are equal when they have one normal form, whatever that is.
         let by_token =
             || self.world.opaque("normal form", &[a.text]).equals(self.world.opaque("normal form", &[b.text]));
@@ -113,11 +116,10 @@ impl Rules<'_> {
     }
 
     fn equal_lists(self, a: &Datum, b: &Datum) -> Option<Term> {
-        if smt::is_exhausted() || (!has_known_depth(a) && !has_known_depth(b)) {
+        if !smt::step() || (!has_known_depth(a) && !has_known_depth(b)) {
             return None;
         }
-        let is_empty =
-            |list: &Datum| matches!(list.contents.as_deref(), Some(Contents::Items(items)) if items.is_empty());
+        let is_empty = |list: &Datum| matches!(list.contents(), Some(Contents::Items(items)) if items.is_empty());
         if is_empty(a) || is_empty(b) {
             return Some(!self.any(if is_empty(a) { b } else { a }, &|_| Term::TRUE));
         }
@@ -125,7 +127,7 @@ impl Rules<'_> {
     }
 
     fn equal_records(self, a: &Datum, b: &Datum) -> Option<Term> {
-        let fields_of = |record: &Datum| match record.contents.as_deref()? {
+        let fields_of = |record: &Datum| match record.contents()? {
             Contents::Stored(_, ty @ Type::Record(_)) => Some(
                 fields(ty)
                     .map(|(name, ty)| (Text::from(name), self.field_of(record, name, ty)))
@@ -160,8 +162,8 @@ impl Rules<'_> {
             listed(Contents::Stored(leaves, Type::Json), test)
         };
         let key_passes = |key| Term::bool(with_keys).and(|| test(&Datum::string(key)));
-        let in_compound = || match datum.contents.as_deref() {
-            _ if inner_depth.is_none() || smt::is_exhausted() => unknown(),
+        let in_compound = || match datum.contents() {
+            _ if inner_depth.is_none() || !smt::step() => unknown(),
             Some(Contents::Either(choice, yes, no)) => choice.choose(inside(yes), inside(no)),
             Some(Contents::Stored(_, ty @ Type::Record(_))) => {
                 Term::any(fields(ty).map(|(name, ty)| inside(&self.field_of(datum, name, ty))))
@@ -190,7 +192,7 @@ impl Rules<'_> {
 
 /// Whether its type or its spelling bounds how deeply it nests.
 fn has_known_depth(datum: &Datum) -> bool {
-    !matches!(datum.contents.as_deref(), Some(Contents::Stored(_, Type::Json | Type::Never)))
+    !matches!(datum.contents(), Some(Contents::Stored(_, Type::Json | Type::Never)))
 }
 
 /// The fields of a record, and the one in which it keeps those that are not declared.

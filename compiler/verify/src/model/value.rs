@@ -10,7 +10,7 @@ use aura_ir::types::Parsed;
 
 use super::evaluate::Scope;
 use super::world::{Symbol, World};
-use crate::smt::Term;
+use crate::smt::{self, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -157,6 +157,11 @@ impl Datum {
 
     pub(super) fn compound(kind: Kind, token: Term, contents: Contents) -> Self {
         Self { text: token, contents: Some(Rc::new(contents)), ..Self::of_kind(kind) }
+    }
+
+    /// What it holds. Values share their parts, so a walk through them is paid for, and finds nothing once it cannot be.
+    pub(super) fn contents(&self) -> Option<&Contents> {
+        self.contents.as_deref().filter(|_| smt::step())
     }
 
     pub(super) fn is(&self, kind: Kind) -> Term {

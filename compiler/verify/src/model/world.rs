@@ -13,8 +13,8 @@ use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use super::catalog::{Catalog, Side, Tool};
-use super::evaluate::Written;
 use super::flows::Landmark;
+use super::spelling::Written;
 use super::value::{Kind, Part, Root};
 use super::workflow::Waypoint;
 use crate::hashing::HashMap;

@@ -78,6 +78,11 @@ impl Concurrency {
         self.are_together(self.first_choice + a, self.first_choice + b)
     }
 
+    /// Whether a call of the node can run while the choice has an offer.
+    pub(crate) fn runs_while_open(&self, node: NodeId, choice: usize) -> bool {
+        self.are_together(node.index(), self.first_choice + choice)
+    }
+
     fn are_together(&self, a: usize, b: usize) -> bool {
         let ([a, b], bundle) = ([a, b].map(|place| self.rows[place]), |row: usize| self.bundles[row]);
         (a != b && bundle(a) == bundle(b)) || self.pairs.get(&bundle(a)).is_some_and(|all| all.contains(&bundle(b)))

@@ -11,10 +11,8 @@ use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::binder::Domain;
+use super::budget;
 use crate::strings::StringTest;
-
-/// How many terms one question may build, repeats included. Nested loops multiply, and this is what stops them.
-const TERM_BUDGET: usize = 20_000_000;
 
 /// Wide enough for the product of two decimals.
 pub(crate) type Integer = ethnum::I256;
@@ -85,7 +83,19 @@ pub(super) struct Arena {
     pub(super) texts: IndexSet<Text, FixedState>,
     pub(super) tests: Vec<StringTest>,
     pub(super) open_binders: u32,
-    built: usize,
+    /// What it has taken of its budget.
+    pub(super) steps: usize,
+}
+
+impl Arena {
+    pub(super) fn len(&self) -> usize {
+        self.terms.len()
+    }
+
+    /// How many of its terms multiply two unknowns.
+    pub(super) fn products(&self) -> usize {
+        self.terms.keys().filter(|(op, _)| *op == Op::Apply(Function::Product)).count()
+    }
 }
 
 thread_local! {
@@ -103,13 +113,8 @@ pub(crate) fn scope<T>(work: impl FnOnce() -> T) -> T {
         Term::raw(op, &[]);
     }
     let result = work();
-    ARENA.set(outer);
+    budget::record(ARENA.replace(outer).steps as u64);
     result
-}
-
-/// Whether the budget of terms is spent. Builders may then return anything, since the solver no longer answers.
-pub(crate) fn is_exhausted() -> bool {
-    with_arena(|arena| arena.built > TERM_BUDGET)
 }
 
 impl Term {
@@ -136,7 +141,7 @@ impl Term {
                 Op::Hole(level) => summary.holes = level + 1,
                 _ => {}
             }
-            arena.built += 1;
+            arena.steps += 1 + operands.len() / 8;
             Self(arena.terms.insert_full((op, operands.into()), summary).0 as u32)
         })
     }

@@ -1,9 +1,12 @@
 //! The only module that talks to Z3. It keeps to calls that version 4.8.12 has.
 
+use std::time::Instant;
+
 use z3::ast::{Ast, Bool, Dynamic, Int};
 use z3::{FuncDecl, Params, SatResult, Sort, StatisticsValue};
 
 use super::arena::{Function, Integer, Op, Term};
+use super::budget;
 use crate::hashing::HashMap;
 
 /// Z3's own measure of work for one check, so that verdicts do not depend on the machine's speed.
@@ -78,6 +81,7 @@ impl Backend {
         params.set_u32("rlimit", CAUTIOUS_RLIMIT + 20 * self.unknowns.len() as u32);
         self.solver.set_params(&params);
         self.work += u64::from(CAUTIOUS_RLIMIT);
+        budget::record(CAUTIOUS_RLIMIT.into());
     }
 
     pub(super) fn assert(&mut self, term: Term) {
@@ -87,9 +91,14 @@ impl Backend {
 
     pub(super) fn check(&mut self, assumptions: impl IntoIterator<Item = Term>) -> Check {
         let switches: Vec<_> = assumptions.into_iter().map(|term| self.switch(term)).collect();
-        let before = self.counted();
+        let (before, started) = (self.counted(), Instant::now());
         let result = self.solver.check_assumptions(&switches);
-        self.work += u64::from(self.counted().wrapping_sub(before)) + WORK_PER_UNKNOWN * self.unknowns.len() as u64;
+        let work = u64::from(self.counted().wrapping_sub(before)) + WORK_PER_UNKNOWN * self.unknowns.len() as u64;
+        self.work += work;
+        budget::record(work);
+        if started.elapsed().as_millis() >= u128::from(TIMEOUT_MILLISECONDS) {
+            budget::forfeit();
+        }
         match result {
             SatResult::Unsat => Check::Unsat,
             SatResult::Unknown => Check::Unknown,

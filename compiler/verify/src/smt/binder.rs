@@ -4,6 +4,7 @@
 //! of its own accord, and "none does" is enforced on the witnesses of the other picks.
 
 use super::arena::{Integer, Op, Term, with_arena};
+use super::budget::step;
 use crate::hashing::HashMap;
 
 /// A list whose length is a constant up to this is written out.
@@ -138,7 +139,7 @@ impl Term {
         with: &dyn Fn(u32) -> Self,
         done: &mut HashMap<(Self, u32), Self>,
     ) -> Self {
-        if !holds_it(self, depth) {
+        if !holds_it(self, depth) || !step() {
             return self;
         }
         if let Some(known) = done.get(&(self, depth)) {

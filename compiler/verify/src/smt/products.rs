@@ -3,6 +3,7 @@
 use aura_contract::Decimal;
 
 use super::arena::{Function, Integer, Term};
+use super::budget::step;
 use super::model::Model;
 use super::survey::Findings;
 use super::totals::neighbours;
@@ -16,7 +17,7 @@ pub(super) fn lemmas(found: &Findings, model: &Model, guesses: &mut Vec<Term>, t
     });
     let products: Vec<_> = products.collect();
     let mut lemmas = Vec::new();
-    for &(product, a, b) in &products {
+    for &(product, a, b) in products.iter().take_while(|_| step()) {
         let (at_a, at_b) = (model.value(a), model.value(b));
         if at_a.checked_mul(at_b) == Some(model.value(product)) {
             continue;

@@ -3,14 +3,17 @@
 use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
-use super::arena::{Term, is_exhausted};
+use super::arena::{Term, with_arena};
 use super::backend::{Backend, Check};
+use super::budget::is_exhausted;
 use super::model::Model;
 use super::survey::{Findings, Memory, Survey};
 use super::{products, texts};
 
 /// Lemmas about products start at round numbers. Later ones have coefficients that Z3's cuts cannot cope with.
 const PRODUCT_ROUNDS_WITH_CUTS: u32 = 4;
+/// A goal with more products has such coefficients from the start, since each is rounded.
+const FEW_PRODUCTS: usize = 48;
 
 /// What the functions of a formula mean. Whatever it gives as a lemma must be true.
 pub(crate) trait Theory {
@@ -78,6 +81,9 @@ impl<'a> Solver<'a> {
             deadline: work,
             obstacle: None,
         };
+        if with_arena(|arena| arena.products()) > FEW_PRODUCTS {
+            solver.note_products();
+        }
         solver.require(goal);
         solver
     }

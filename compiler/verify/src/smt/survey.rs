@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::arena::{Function, Integer, Op, Term, is_exhausted};
+use super::arena::{Function, Integer, Op, Term};
 use super::binder::{Domain, Order};
+use super::budget::step;
 use super::model::Model;
 use super::solver::{Mode, Theory};
 use crate::hashing::{HashMap, HashSet};
@@ -63,7 +64,7 @@ impl Survey<'_> {
         let mut reached = 0;
         loop {
             while let Some((depth, term)) = self.next() {
-                if is_exhausted() || (depth > reached && !self.found.broken.is_empty()) {
+                if !step() || (depth > reached && !self.found.broken.is_empty()) {
                     return self.found;
                 }
                 reached = reached.max(depth);

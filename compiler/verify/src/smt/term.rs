@@ -7,6 +7,7 @@ use std::rc::Rc;
 use aura_contract::Text;
 
 use super::arena::{Function, Integer, Op, Term, with_arena};
+use super::budget::step;
 use crate::hashing::{HashMap, HashSet};
 use crate::strings::StringTest;
 
@@ -112,6 +113,9 @@ impl Term {
             let (Op::If, parts) = term.parts() else { return change(term) };
             if let Some(known) = done.get(&term) {
                 return *known;
+            }
+            if !step() {
+                return change(Term::ZERO);
             }
             let mapped = parts[0].choose(map(parts[1], change, done), map(parts[2], change, done));
             done.insert(term, mapped);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use aura_contract::Text;
 
 use super::arena::{Function, Integer, Op, Term, with_arena};
+use super::budget;
 use super::model::Model;
 use super::solver::Obstacle;
 use crate::hashing::{HashMap, HashSet};
@@ -12,6 +13,11 @@ use crate::strings::{self, StringTest, TooComplexError};
 
 /// A set of strings that is smaller than this is listed, so that the solver can count them.
 const FEW: usize = 24;
+/// After a test has been wrong about this many constants, the solver is told about them all.
+const MISTAKES: usize = 8;
+
+/// This many steps of an automaton cost about as much as building one term.
+const AUTOMATON_STEPS: usize = 2;
 
 /// Positions of tests, with their outcomes.
 type Outcomes = Vec<(usize, bool)>;
@@ -57,11 +63,19 @@ fn test(position: usize) -> StringTest {
 }
 
 fn witnesses(outcomes: &[(usize, bool)], count: usize) -> Result<Vec<String>, TooComplexError> {
-    strings::witnesses(&outcomes.iter().map(|(position, wanted)| (test(*position), *wanted)).collect::<Vec<_>>(), count)
+    budget::step().then_some(()).ok_or(TooComplexError)?;
+    let tests: Vec<_> = outcomes.iter().map(|(position, wanted)| (test(*position), *wanted)).collect();
+    let (found, steps) = strings::metered_witnesses(&tests, count);
+    budget::spend_steps(tests.len() + steps / AUTOMATON_STEPS);
+    found
 }
 
 #[derive(Default)]
-pub(super) struct Memory(HashMap<(Outcomes, usize), Result<Vec<String>, TooComplexError>>);
+pub(super) struct Memory {
+    witnesses: HashMap<(Outcomes, usize), Result<Vec<String>, TooComplexError>>,
+    /// By string and test, how many constants a model has had wrong.
+    mistakes: HashMap<(Term, usize), usize>,
+}
 
 impl Memory {
     /// The lemmas about strings that the model breaks.
@@ -82,6 +96,8 @@ impl Memory {
                 let tests = outcomes.iter().map(|tested| outcome(term, tested).equals(outcome(constant, tested)));
                 let facts = tests.chain(length.map(|length| raw(Op::Equal, length, constant.length())));
                 lemmas.push(model.pinned(term).implies(Term::all(facts)));
+                let wrong = outcomes.iter().find(|tested| outcome(constant, tested) == Term::FALSE);
+                lemmas.extend(wrong.and_then(|(position, _)| self.about_all_constants(term, *position)));
                 continue;
             }
             match self.witnesses(&outcomes, FEW) {
@@ -100,8 +116,19 @@ impl Memory {
         lemmas
     }
 
+    /// What a test makes of every constant, once models have gone through several. A long list would take a round each.
+    fn about_all_constants(&mut self, text: Term, position: usize) -> Option<Term> {
+        let mistakes = self.mistakes.entry((text, position)).or_default();
+        *mistakes += 1;
+        let constants: Vec<_> =
+            (*mistakes == MISTAKES).then(|| with_arena(|arena| arena.texts.iter().cloned().collect()))?;
+        let passes = |text| Term::apply(Function::Test(position), &[text]);
+        let fact = |constant| text.equals(constant).implies(passes(text).equals(passes(constant)));
+        Some(Term::all(constants.iter().map(|constant| fact(Term::text(constant)))))
+    }
+
     fn witnesses(&mut self, outcomes: &Outcomes, count: usize) -> Result<Vec<String>, TooComplexError> {
-        self.0.entry((outcomes.clone(), count)).or_insert_with(|| witnesses(outcomes, count)).clone()
+        self.witnesses.entry((outcomes.clone(), count)).or_insert_with(|| witnesses(outcomes, count)).clone()
     }
 
     /// Drops the tests that a conflict does not need, so that its lemma rules out more.

@@ -132,6 +132,11 @@ impl Run {
         Ok(Self { cache: machine.dfa.create_cache(), machine, wanted })
     }
 
+    /// The bytes that its states take so far.
+    pub(super) fn memory(&self) -> usize {
+        self.cache.memory_usage()
+    }
+
     pub(super) fn start(&mut self) -> Result<State, TooComplexError> {
         let anchored = start::Config::new().anchored(Anchored::Yes);
         let id = self.machine.dfa.start_state(&mut self.cache, &anchored).map_err(|_| TooComplexError)?;

@@ -8,6 +8,9 @@ use super::alphabet::Alphabet;
 use super::machine::{Run, State};
 use super::{Budget, TooComplexError};
 
+/// Bytes that the states of all machines may take together.
+const MEMORY_LIMIT: usize = 64 << 20;
+
 /// The part of the product that has been explored. State 0 is the start.
 pub(super) struct Product {
     runs: Vec<Run>,
@@ -54,6 +57,9 @@ impl Product {
         let goal = (self.successors.len() * 4).max(32);
         while self.successors.len() < goal && self.horizon() < longest {
             budget.spend(self.alphabet.samples.len() * self.runs.len().max(1))?;
+            if self.runs.iter().map(Run::memory).sum::<usize>() > MEMORY_LIMIT {
+                return Err(TooComplexError);
+            }
             let from = self.successors.len();
             let row =
                 (0..self.alphabet.samples.len()).map(|class| self.follow(from, class)).collect::<Result<_, _>>()?;

@@ -95,3 +95,15 @@ fn slow_query() {
         ],
     );
 }
+
+#[test]
+fn each_of_several_like_budgets_is_reported() {
+    let cap = "require cap: sum(c.args.n for c in started a | b) <= 9";
+    let (waived, positive) = ("waive refillable_budget \"Credits count.\"", "require sign: args.n > 0");
+    let nodes = |a: &str, b: &str| format!("node a(n: int) {{ {cap} {a} }} node b(n: int) {{ {cap} {b} }}");
+    assert_counts(
+        "refillable_budget",
+        "",
+        &[(2, &nodes("", positive)), (1, &nodes(waived, "")), (0, &nodes(positive, positive))],
+    );
+}

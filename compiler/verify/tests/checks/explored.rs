@@ -16,12 +16,15 @@ use crate::support::sketch::{self, Features, NODES};
 use crate::support::{compile, report_on};
 
 const STATES: usize = 600;
+const TAINTING: [&str; 2] = ["a", "c"];
 
 #[derive(Clone, Debug, Default)]
 struct State {
     marking: Marking,
     running: Vec<NodeId>,
     written: BTreeSet<String>,
+    /// The keys that were last written by a step that taints.
+    labelled: BTreeSet<String>,
     started: BTreeSet<NodeId>,
 }
 
@@ -31,6 +34,8 @@ struct Seen {
     repeated: BTreeSet<String>,
     /// A node and a key.
     unwritten: BTreeSet<(String, String)>,
+    /// The nodes that read a labelled key.
+    leaks: BTreeSet<String>,
     conflicts: BTreeSet<String>,
     is_complete: bool,
     /// Whether a run had more calls than any run without an unbounded loop can.
@@ -51,6 +56,7 @@ fn explore(policy: &Policy) -> Seen {
             if let Some(passage) = passage.or(edge.copied().map(Passage::Edge)) {
                 let name = policy.node(*node).name.to_string();
                 seen.unwritten.extend(keys(reads).difference(&state.written).map(|key| (name.clone(), key.clone())));
+                seen.leaks.extend(keys(reads).intersection(&state.labelled).map(|_| name.clone()));
                 // That one step can be beside itself is a finding only where it fans out.
                 for other in state.running.iter().filter(|other| *other != node) {
                     seen.conflicts
@@ -67,7 +73,11 @@ fn explore(policy: &Policy) -> Seen {
                 let Ok(position) = state.running.binary_search(node) else { break };
                 let mut after = state.clone();
                 machine.finish(&mut after.marking, after.running.remove(position), succeeds);
-                after.written.extend(keys(writes).into_iter().filter(|_| succeeds));
+                for key in keys(writes).into_iter().filter(|_| succeeds) {
+                    after.labelled.remove(&key);
+                    after.labelled.extend(TAINTING.contains(&policy.node(*node).name.as_str()).then(|| key.clone()));
+                    after.written.insert(key);
+                }
                 next.push(after);
             }
         }
@@ -103,7 +113,9 @@ fn source(rng: &mut Rng, features: Features) -> String {
                 [rng.usize(..5)]
             .clone()
         };
-        format!("@billable node {name}(..) {{ {} {} }}", clause("reads"), clause("writes"))
+        let label = if TAINTING.contains(&name) { "taints" } else { "clears" };
+        let labels = format!("{label} private waive unsafe_sanitizer \"It is a test.\"");
+        format!("@billable @outbound node {name}(..) {{ {} {} {labels} }}", clause("reads"), clause("writes"))
     };
     let nodes = NODES.map(&mut node).join("\n");
     format!(
@@ -135,6 +147,10 @@ fn the_checks_agree_with_every_run() {
         assert!(unreachable.is_disjoint(&seen.started), "{context}");
         assert!(reads.is_superset(&seen.unwritten), "{context}");
         assert!(keys.is_superset(&seen.conflicts), "{context}");
+        assert!(
+            BTreeSet::from_iter(found("tainted_state").filter_map(|mut names| names.pop())).is_superset(&seen.leaks),
+            "{context}"
+        );
         assert!(single.is_disjoint(&seen.repeated), "{context}");
         if is_plain {
             assert!(seen.is_complete && unreachable.len() + seen.started.len() == NODES.len(), "{context}");

@@ -184,3 +184,11 @@ fn vacuous_property() {
         &["node purge() { require off: false }\nprove safe at purge: approved\nprove finishes: terminates"],
     );
 }
+
+#[test]
+fn a_rule_among_many_is_compared_with_its_neighbours() {
+    let rules =
+        |range: std::ops::Range<u32>| String::from_iter(range.map(|at| format!("require r{at}: args.n != {at} ")));
+    let node = format!("node t(n: int) {{ {} require again: args.n != 45 {} }}", rules(0..50), rules(50..100));
+    assert_counts("redundant_rule", "", &[(1, &node)]);
+}

@@ -28,6 +28,22 @@ fn unguarded_sink() {
             (0, "@outbound node send(to: string) flow { start -> read  read -> send if args.to from user }"),
             (0, "@outbound node send() flow { start -> send  send -> read }"),
             (1, "@outbound node send() flow { start -> read  read -> send }"),
+            (
+                1,
+                "@outbound node send(to: string) node a() flow { start -> read  read -> a  read -> send if args.to from user  a -> send }",
+            ),
+            (
+                1,
+                "@outbound node send() workflow { start -> read  read -> send if not tainted(untrusted)  read -> send on failure }",
+            ),
+            (
+                0,
+                "@outbound node send(to: string) flow { start -> send, read  read -> send if args.to from user  send -> send if args.to from user }",
+            ),
+            (
+                0,
+                "@outbound node send(to: string) flow a { start -> send if args.to from user } flow b { start -> read  read -> send }",
+            ),
             (1, "@outbound node *"),
         ],
     );

@@ -191,6 +191,7 @@ fn a_label_does_not_reach_a_guarded_argument() {
         node scrub { reads note writes note clears untrusted } node reset { writes note }";
     let line = |send: &str, edges: &str| format!("{send} workflow {{ start -> fetch  fetch -> digest  {edges} }}");
     let send = "@outbound node send { reads note }";
+    let sometimes = "node send { reads note is @outbound if args.note != \"\" is @billable if args.note == \"a\" }";
     let vet = "node vet { reads note writes note clears untrusted if args.note == \"\" }";
     assert_counts(
         "tainted_state",
@@ -209,6 +210,31 @@ fn a_label_does_not_reach_a_guarded_argument() {
             (0, &line("@outbound node send { reads note ask seen: true }", "digest -> send")),
             (1, &line("@outbound node send { reads note ask seen: tainted(untrusted) }", "digest -> send")),
             (1, &line("node send { reads note require known: args.note from user }", "digest -> send")),
+            (1, &line(&format!("{sometimes} each @billable {{ ask seen: true }}"), "digest -> send")),
+            (0, &line(&format!("{sometimes} each @outbound {{ ask seen: true }}"), "digest -> send")),
+        ],
+    );
+}
+
+#[test]
+fn a_label_is_gone_at_a_join_once_a_branch_has_replaced_it() {
+    let common = "state { page: string } node fetch { writes page taints private } node other(..) node last(..)
+        node scrub { reads page writes page clears private } @outbound node send { reads page }";
+    let workflow = |edges: &str| format!("workflow {{ start -> fetch  {edges} }}");
+    assert_counts(
+        "tainted_state",
+        common,
+        &[
+            (0, &workflow("fork fetch -> scrub, other  join scrub, other -> send")),
+            (0, &workflow("fork fetch -> scrub, other  scrub -> last  join last, other -> send")),
+            (1, &workflow("fork fetch -> last, other  join last, other -> send")),
+            (1, &workflow("fork fetch -> scrub, other  scrub -> last on failure  join last, other -> send")),
+            (1, &workflow("fork start -> other  join fetch, other -> send")),
+            // The offer of `scrub` can wait while `fetch` writes the key again.
+            (1, &workflow("fork fetch -> scrub, other  other -> fetch  join scrub, other -> send")),
+            (1, &workflow("fork start -> scrub  join fetch, scrub -> send")),
+            (1, "workflow { start -> each fetch  fetch -> send on failure }"),
+            (1, &(workflow("start -> each post") + "@outbound node post { reads page writes page taints private }")),
         ],
     );
 }

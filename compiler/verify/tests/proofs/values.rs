@@ -240,3 +240,14 @@ fn what_cannot_be_decided_is_unknown_and_says_why() {
     };
     assert!(reason.contains("`trim`") || reason.contains("`upper`"), "{reason}");
 }
+
+#[test]
+fn a_claim_covers_every_string_of_a_long_list() {
+    let addresses = String::from_iter((0..2000).map(|at| format!("\"u{at}@corp.example\", ")));
+    let node = format!("node send(to: string) {{ require known: args.to in [{addresses}] }}");
+    assert_claims(
+        &node,
+        &["at send: args.to.ends_with(\"@corp.example\")"],
+        &["at send: not args.to.contains(\"1999\")"],
+    );
+}

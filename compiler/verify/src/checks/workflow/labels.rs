@@ -1,17 +1,15 @@
 //! `tainted_state`: a label passes from key to key, through the steps that read and write them, to a guarded argument.
 
-use std::collections::VecDeque;
-
 use aura_contract::manifest::UNTRUSTED;
-use aura_contract::selector::{NameSet, NodeId};
+use aura_contract::selector::{NameSet, NodeId, Which};
 use aura_ir::diagnostic::{Basis, Witness};
 use aura_ir::policy::{ClauseKind, IRREVERSIBLE, OUTBOUND};
 use aura_ir::workflow::Access;
 use aura_ir::{Check, Diagnostic, Expr, ExprKind, Severity, Span};
-use indexmap::IndexMap;
 
+use super::reach::Reach;
 use super::{Review, guessed_if};
-use crate::checks::calls::{Calls, is_literal};
+use crate::checks::calls::{Calls, Gate, is_literal};
 use crate::checks::words::{quoted, route};
 use crate::hashing::HashSet;
 
@@ -46,11 +44,9 @@ impl<'a> Review<'_, 'a> {
             if writes.is_empty() {
                 continue;
             }
-            let mut unread: Vec<IndexMap<_, _>> =
-                self.by_key(|step| &step.reads).into_iter().map(IndexMap::from_iter).collect();
-            let (mut passed, mut carriers, mut next) = (HashSet::default(), HashSet::default(), 0);
+            let (mut reach, mut carriers, mut next) = (Reach::new(self), HashSet::default(), 0);
             while let Some(&write) = writes.get(next) {
-                for (reader, read) in self.readers(write, &mut unread[write.key], &mut passed) {
+                for (reader, read) in reach.readers(write.key, write.writer) {
                     self.sink(label, &writes, next, reader, read);
                     let clearing = self.clearing(reader, label);
                     if clearing != Clearing::Always && carriers.insert(reader) {
@@ -72,9 +68,10 @@ impl<'a> Review<'_, 'a> {
     }
 
     fn clearing(&self, node: NodeId, wanted: usize) -> Clearing {
-        let clearing = self.node(node).clauses.iter().map(|clause| match &clause.kind {
+        let calls = Calls::plain(node, self.node(node));
+        let clearing = calls.node.clauses.iter().map(|clause| match &clause.kind {
             ClauseKind::Clears { label, condition } if *label == wanted => {
-                if is_literal(condition, true) {
+                if is_literal(condition, true) && is_literal(&calls.when(&clause.applies), true) {
                     Clearing::Always
                 } else {
                     Clearing::Sometimes
@@ -116,38 +113,20 @@ impl<'a> Review<'_, 'a> {
         writes
     }
 
-    /// Takes from `unread` the steps that can see the value: those beside its writer, and those after it with no other
-    /// write between. `passed` has the steps that a labelled value of each key has come to.
-    fn readers(
-        &self,
-        Write { key, writer, .. }: Write,
-        unread: &mut IndexMap<NodeId, &'a Access>,
-        passed: &mut HashSet<(usize, NodeId)>,
-    ) -> Vec<(NodeId, &'a Access)> {
-        let (net, mut found) = (self.net, Vec::new());
-        let is_replaced =
-            |node| self.workflow.keys[key].reducer.is_none() && self.written_by(node).any(|(it, _)| it == key);
-        let mut waiting: VecDeque<_> = net.outgoing(writer).filter(|edge| !net.edge(*edge).on_failure).collect();
-        while let Some(edge) = waiting.pop_front().filter(|_| !unread.is_empty()) {
-            let node = net.edge(edge).to;
-            if passed.insert((key, node)) {
-                found.extend(unread.swap_remove_entry(&node));
-                let is_replaced = is_replaced(node);
-                waiting.extend(net.outgoing(Some(node)).filter(|next| !is_replaced || net.edge(*next).on_failure));
-            }
-        }
-        if let Some(writer) =
-            writer.filter(|_| !unread.is_empty() && net.concurrency().is_none_or(|it| !it.is_sequential))
-        {
-            let is_beside = |reader: NodeId| net.concurrency().is_none_or(|it| it.run_together(writer, reader));
-            found.extend(unread.extract_if(.., |reader, _| is_beside(*reader)));
-        }
-        found
-    }
-
     fn sink(&mut self, label: usize, writes: &[Write], position: usize, reader: NodeId, read: &Access) {
         let (write, calls) = (writes[position], Calls::plain(reader, self.node(reader)));
-        let rules: Vec<_> = calls.call_gates().into_iter().filter(|gate| gate.is_call_rule()).collect();
+        let effects = [OUTBOUND].into_iter().chain((label == UNTRUSTED).then_some(IRREVERSIBLE));
+        let effects: Vec<_> =
+            effects.filter(|effect| !is_literal(&calls.has_any(NameSet::of(*effect)), false)).collect();
+        let is_sink = !effects.is_empty();
+        // A rule for only some calls protects the step if those are all the calls that can do harm.
+        let covers = |gate: &Gate| match &gate.clause.applies {
+            Which::Some { effects: taken, .. } if !is_literal(&gate.when, true) => {
+                effects.iter().all(|effect| taken.contains(*effect))
+            }
+            _ => true,
+        };
+        let rules: Vec<_> = calls.call_gates().into_iter().filter(|gate| gate.is_call_rule() && covers(gate)).collect();
         let sees_label = |expr: &Expr| expr.mentions(&|it| matches!(it.kind, ExprKind::Tainted(seen) if seen == label));
         let is_reviewed = rules
             .iter()
@@ -162,9 +141,6 @@ impl<'a> Review<'_, 'a> {
         let fires = |expr: &Expr| write.is_on_session || !sees_label(expr);
         let guard = rules.iter().find(|rule| rule.expr.mentions(&demands_origin) && fires(rule.expr));
         let guard = guard.filter(|_| label == UNTRUSTED);
-        let effects = [OUTBOUND].into_iter().chain((label == UNTRUSTED).then_some(IRREVERSIBLE));
-        let is_sink =
-            !is_literal(&calls.has_any(effects.map(NameSet::of).fold(NameSet::default(), NameSet::union)), false);
         if guard.is_none() && (!is_sink || write.is_on_session && rules.iter().any(|rule| sees_label(rule.expr))) {
             return;
         }
