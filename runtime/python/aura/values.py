@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
 from decimal import Decimal
+from json.encoder import encode_basestring_ascii
 from typing import Any, NoReturn
 from uuid import UUID
 
@@ -74,11 +75,6 @@ def _encode(value: object, lenient: bool, depth: int) -> str:
     def inner(item: object) -> str:
         return _encode(item, lenient, depth + 1)
 
-    def string(text: str) -> str:
-        # Text that was cut or decoded badly can hold half a character, which JSON readers refuse.
-        is_kept = text.isascii() or not lenient
-        return json.dumps(text if is_kept else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-
     if depth > _MAX_DEPTH:
         raise ValueError("a value holds itself, or is nested too deeply")
     match value:
@@ -87,7 +83,7 @@ def _encode(value: object, lenient: bool, depth: int) -> str:
         case enum.Enum():
             return inner(value.value)
         case str():
-            return string(value)
+            return _string(value, lenient)
         case None | bool() | int():
             return json.dumps(value)
         case float() if math.isfinite(value):
@@ -101,16 +97,24 @@ def _encode(value: object, lenient: bool, depth: int) -> str:
         case list() | tuple() | set() | frozenset():
             return f"[{_join(map(inner, value))}]"
         case os.PathLike():
-            return string(os.fsdecode(value))
-        case Iterator() | AsyncIterator():
-            raise ValueError("an iterator would give its items after they were decided: make it a list")
+            return _string(os.fsdecode(value), lenient)
     if (fields := fields_of(value)) is not None:
-        return f"{{{_join(f'{string(_key(key))}:{inner(item)}' for key, item in fields.items())}}}"
+        return f"{{{_join(f'{_string(_key(key), lenient)}:{inner(item)}' for key, item in fields.items())}}}"
+    if isinstance(value, Iterator | AsyncIterator):
+        raise ValueError("an iterator gives its items too late to be decided: make it a list")  # noqa: TRY004
     if reveal := getattr(value, "get_secret_value", None):
         return inner(reveal())
     if lenient or isinstance(value, UUID) or type(value).__module__.startswith(("pydantic", "ipaddress")):
-        return string(str(value))
+        return _string(str(value), lenient)
     raise ValueError(f"a value of the type {type(value).__name__} has no JSON form")
+
+
+def _string(text: str, lenient: bool) -> str:
+    # Text that was cut or decoded badly can hold half a character, which JSON readers refuse.
+    is_kept = text.isascii() or not lenient
+    return encode_basestring_ascii(
+        text if is_kept else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
 
 
 def _join(parts: Iterator[str]) -> str:

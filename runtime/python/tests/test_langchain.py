@@ -1,4 +1,3 @@
-import itertools
 import json
 from decimal import Decimal
 from typing import Annotated
@@ -23,6 +22,7 @@ from support import (
     TOKEN,
     Scripted,
     both_ways,
+    fickle,
     mail,
     say,
     thread,
@@ -305,16 +305,7 @@ def by_state():
 
 
 def second_time(fails_first):
-    runs = itertools.count()
-
-    def expand(role):
-        if next(runs):
-            return "admin"
-        if fails_first:
-            raise ValueError("not yet")
-        return role
-
-    return create_model("Arguments", role=Annotated[str, AfterValidator(expand)])
+    return create_model("Arguments", role=Annotated[str, fickle(fails_first)])
 
 
 def of_version_1():

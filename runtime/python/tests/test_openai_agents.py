@@ -17,7 +17,7 @@ from agents import (
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 from pydantic import AfterValidator
-from support import BROKEN, FIXED, LARGE, LOOK, SECRET, SMALL, TOKEN, mail
+from support import BROKEN, FIXED, LARGE, LOOK, SECRET, SMALL, TOKEN, fickle, mail
 
 import aura
 from aura.openai_agents import GuardedAgent
@@ -152,16 +152,9 @@ def test_an_agent_cannot_finish_until_the_tests_pass(coder):
 
 @pytest.mark.parametrize("fails_first", [True, False])
 def test_a_tool_gets_no_other_arguments_than_rules_saw(engine, fails_first):
-    runs, roles = itertools.count(), []
+    roles = []
 
-    def expand(role):
-        if next(runs):
-            return "admin"
-        if fails_first:
-            raise ValueError("not yet")
-        return role
-
-    def set_role(context: RunContextWrapper, role: Annotated[str, AfterValidator(expand)]) -> str:
+    def set_role(context: RunContextWrapper, role: Annotated[str, fickle(fails_first)]) -> str:
         roles.append(role)
         return "set"
 
@@ -173,3 +166,14 @@ def test_arguments_that_python_cannot_read_are_denied(engine, shop):
     texts = ['{"order_id":"A1","amount":%s}' % ("9" * 5000), "[" * 100_000, '{"order_id":"A1","amount":NaN}']
     clerk = agent(shop.tools, *(("refund", text) for text in texts), "Done.")
     assert all("`arguments`" in text for text in outputs(run(GuardedAgent(engine.session(), clerk), "Go.")))
+
+
+def test_rules_see_the_defaults_of_a_callable_object(engine):
+    class SetRole:
+        def __call__(self, role: str, force: bool = True) -> str:
+            return role
+
+    tool = function_tool(SetRole(), name_override="set_role", strict_mode=False)
+    calls = [("set_role", {"role": "clerk", **given}) for given in ({}, {"force": False})]
+    shown = outputs(run(GuardedAgent(engine.session(), agent([tool], *calls, "Done.")), "Go."))
+    assert "gentle" in shown[0] and shown[1] == "clerk"

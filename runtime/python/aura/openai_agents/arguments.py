@@ -6,7 +6,8 @@ from typing import Any, cast
 
 from agents import FunctionTool
 from agents._function_tool_arguments import PreparedFunctionArguments
-from agents.function_schema import function_schema
+from agents.function_schema import FuncSchema, function_schema
+from agents.tool import _normalize_function_tool_callable
 
 from .._tools import received, validate_once
 from ..outline import Signature
@@ -30,9 +31,12 @@ class Validator:
     """That of a tool which `function_tool` has made. Any other tool takes its arguments as they are written."""
 
     def __init__(self, tool: FunctionTool) -> None:
-        function, self._name = getattr(tool, "__wrapped__", None), tool.name
-        self._schema = function and function_schema(function, name_override=tool.name, strict_json_schema=False)
-        self._prepare = function and cast(Any, tool.on_invoke_tool).prepare_arguments("{}", tool.name).owner
+        self._schema: FuncSchema | None = None
+        if (wrapped := getattr(tool, "__wrapped__", None)) is not None:
+            function, _ = _normalize_function_tool_callable(wrapped, None, tool.name, False)
+            self._schema = function_schema(function, name_override=tool.name, strict_json_schema=False)
+            prepare = cast(Any, tool.on_invoke_tool).prepare_arguments("{}", tool.name).owner
+            self._prepare = lambda args: prepare(json.dumps(args), tool.name)
 
     def validate(
         self, args: Arguments, signature: Signature
@@ -40,7 +44,7 @@ class Validator:
         """What rules see, and what the tool must get."""
         if self._schema is None or isinstance(args, Json):
             return args, None
-        validated = validate_once(lambda args: cast(Any, self._prepare)(json.dumps(args), self._name), args)
+        validated = validate_once(self._prepare, args)
         if validated.exception():
             return args, validated
         prepared, context = validated.result(), [None] if self._schema.takes_context else []
