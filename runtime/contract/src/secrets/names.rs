@@ -11,7 +11,8 @@ use crate::pattern::fixed::compile;
 pub const ENDING: &str = "pass(?:word|wd|phrase|code)s?|secrets?|token|credentials?|authorization|cookies?\
     |(?:api|access|secret|private|signing|encryption|license|account|master|app|auth|client|shared|subscription\
     |consumer|functions)[_ -]?key(?:[_-]?(?:id|data))?|connection[_-]?string|secret[_-]?(?:string|value|key[_-]?base)\
-    |password[_-]?hash|card[_ -]?number|cv[vc]|(?:store|key|require|db|pg|ssh|smtp)pass|(?:bind|root)pw|masterauth";
+    |password[_-]?hash|card[_ -]?number|cv[vc]|(?:store|key|require|db|pg|ssh|smtp)pass|(?:bind|root)pw|masterauth\
+    |dockerconfigjson|mnemonic";
 
 /// Names that are secret only as a word of their own.
 pub const WORD: &str = "pass|pwd|pw|pin|otp|ssn|auth|dsn|psk|jwt";
@@ -20,7 +21,7 @@ pub const WORD: &str = "pass|pwd|pw|pin|otp|ssn|auth|dsn|psk|jwt";
 pub const VARIANT: &str = "(?:[_-]?[0-9]{1,2}|_(?:prod|production|staging|dev|live|old|new|b64|base64))?";
 
 /// How the name of a variable ends that holds a secret if its value looks random.
-pub const VAGUE_ENDING: &str = "_(?:KEY|PAT|SALT)";
+pub const VAGUE_ENDING: &str = "(?:_(?:KEY|PAT|SALT)|(?:SECRET|PASSWORD|TOKEN|API_KEY)_[A-Z0-9_]+)";
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     let word = format!("(?:^|[_. -])(?:{WORD})|(?-i:[a-z](?:Pass|Pwd|Pin|PIN|Otp|OTP|Ssn|SSN|Dsn|DSN))");
@@ -39,7 +40,7 @@ pub fn is_secret(name: &str) -> bool {
 
 /// Whether a field of this name, whose value starts with this token, holds a secret.
 pub fn marks(name: &str, value: &str) -> bool {
-    is_secret(name) || value.len() >= 16 && VAGUE_NAME.is_match(name) && is_random(value)
+    is_secret(name) || value.len() >= 16 && VAGUE_NAME.is_match(name) && is_random(value.trim_matches('"'))
 }
 
 /// Whether the word after this option is a secret.

@@ -5,7 +5,7 @@
 //! | Name | It is a secret if |
 //! |---|---|
 //! | `card` | Its check digit is right. |
-//! | `random` | It is no word. |
+//! | `random` | It is no word, path or address. |
 //! | `word` | It is no path or address that stands as a word of its own. |
 
 use std::borrow::Cow;
@@ -51,7 +51,7 @@ fn secret(found: &Captures, text: &str) -> Option<Range<usize>> {
     let (before, value) = (&text[..span.start], &text[span]);
     let is_secret = match found.group_info().to_name(found.pattern()?, group) {
         Some("card") => passes_luhn(value),
-        Some("random") => is_random(value) && !is_place(value),
+        Some("random") => is_random(value),
         Some("word") => !is_place(value) || !before.trim_end_matches(['"', '\'', '\\']).ends_with(char::is_whitespace),
         _ => true,
     };
@@ -60,8 +60,13 @@ fn secret(found: &Captures, text: &str) -> Option<Range<usize>> {
     (is_secret && !is_word && !is_in_code).then(|| span.range())
 }
 
-/// Whether it has a digit, or a capital after a small letter.
+/// Whether it is neither a word nor a place.
 pub fn is_random(value: &str) -> bool {
+    is_no_word(value) && !is_place(value)
+}
+
+/// Whether it has a digit, or a capital after a small letter.
+fn is_no_word(value: &str) -> bool {
     value.contains(|char: char| char.is_ascii_digit())
         || value.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }
@@ -69,7 +74,7 @@ pub fn is_random(value: &str) -> bool {
 /// Base64 can start with a slash too, but goes on as no folder's name does.
 fn is_place(value: &str) -> bool {
     let top_folder = value.strip_prefix('/').and_then(|rest| rest.split('/').next());
-    top_folder.is_some_and(|folder| !is_random(folder) && !folder.contains('+'))
+    top_folder.is_some_and(|folder| !is_no_word(folder) && !folder.contains('+'))
         || ["~/", "./", "../", "http://", "https://"].iter().any(|start| value.starts_with(start))
 }
 

@@ -25,7 +25,8 @@ const LINE: &str = r"(?m:^)[^A-Za-z\n]*";
 const WHOLE: &str = r#"(?:"([^"$\r\n][^"\r\n]*)"|'([^'\r\n]+)'|([^\s"'`$\\<{(=-]\S{2,}[^\s"'`,;]))"#;
 
 /// What stands between a name and its value, other than a bare `=`.
-const ASSIGNMENT: &str = r"(?:(?:\*\*)?[ \t]*:(?:\*\*|=)?|[ \t]*=>|[ \t]+=)[ \t]*";
+const ASSIGNMENT: &str =
+    r"(?:: *(?:&?str|[sS]tring|Optional\[str\]) *=|(?:\*\*)?[ \t]*:(?:\*\*|=)?|[ \t]*=>|[ \t]+=)[ \t]*";
 
 /// What may stand between an `Authorization` header's name and its secret.
 const SCHEME: &str = "(?i-u:bearer|basic|token|api-?key|key|bot|negotiate|ntlm|oauth|ssws)";
@@ -33,9 +34,15 @@ const SCHEME: &str = "(?i-u:bearer|basic|token|api-?key|key|bot|negotiate|ntlm|o
 /// The rest of a command.
 const ARGUMENTS: &str = r#"(?:[ \t](?:[^\r\n;&|"'`()<>\\]|\\\r?(?s:.)|"[^"\n]*"|'[^'\n]*')*)"#;
 
+/// Commands whose input is a password.
+const READS_A_PASSWORD: &str = "(?:chpasswd|(?:docker|podman|oras|skopeo|helm registry) login)";
+
 /// Programs, and what comes before a password among their arguments.
-const PROGRAMS: [(&str, &str); 10] = [
-    ("curl|https?|xh", r#"(?:-[a-zA-Z]*[uU] *|-a +|--(?:proxy-)?user[ =]+)\\?["']?[^\s:"']*:|--oauth2-bearer +"#),
+const PROGRAMS: [(&str, &str); 13] = [
+    (
+        "curl|https?|xh",
+        r#"(?:-[a-zA-Z]*[uU] *|-a +|--(?:proxy-)?user[ =]+)\\?["']?[^\s:"']*:|--oauth2-bearer +|-b +["']?[A-Za-z_]+="#,
+    ),
     ("mysql[a-z]*|mariadb(?:-[a-z]+)?|7za?|(?:un)?rar", "-p"),
     (r"(?:docker|podman|buildah|skopeo|oras|registry|az|oc|cf) login|mongo[a-z]*", "-p[ =]*"),
     ("(?:redis|valkey)-cli", "-a +"),
@@ -44,6 +51,9 @@ const PROGRAMS: [(&str, &str); 10] = [
     ("smbclient|rpcclient", r#"(?:-U *|--user=)["']?[^\s%]*%"#),
     ("sqlplus|expdp|impdp", "[A-Za-z0-9_]+/"),
     ("htpasswd", r"-[a-zA-Z]*b[a-zA-Z]* +\S+ +\S+ +"),
+    ("ssh-keygen", "-[NP] *"),
+    ("snmp[a-z]+", "-[cAX] *"),
+    ("lftp", r"-u *[^\s,]*,"),
     ("gh secret set", "(?:-b|--body)[ =]+"),
 ];
 
@@ -61,6 +71,8 @@ static LOOK: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b((?:{prefixes})_[A-Za-z0-9_]{{20,}}|(?:AKIA|ASIA)[A-Z0-9]{{16}}|AIza{safe}{{30,}})"),
         format!(r"\b((?:[spr]k[-_]|xai-|GOCSPX-|tskey-|dckr_pat_|AGE-SECRET-KEY-|ya29\.|hvs\.){safe}{{20,}})"),
         format!(r"\b((?:gl(?:pat|rt|dt)|xox[abeprs]|xapp|pypi)-{safe}{{10,}}|SG\.{safe}{{16,}}\.{safe}{{16,}})"),
+        // A private key once more in Base64, as Kubernetes keeps it.
+        format!(r"\bLS0tLS1CRUdJTi({base64}{{0,16}}(?:UFJJVkFUR|BSSVZBVE|QUklWQVRF){base64}+)"),
         format!(r"\b(eyJ{safe}{{8,}}\.{safe}{{8,}}\.{safe}*)"),
         r"\b([0-9]{3}-[0-9]{2}-[0-9]{4})\b".to_owned(),
         r"\b(?<card>[3-6][0-9]{3}(?:[ -]?[0-9]{4}){3}|3[47][0-9]{2}[ -]?[0-9]{6}[ -]?[0-9]{5})\b".to_owned(),
@@ -76,7 +88,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         format!("://(?<random>{safe}{{20,}}):?@"),
         format!(r":{password}@(?:tcp|unix)\("),
         format!(":oracle:[a-z]+:{safe}+/{password}@"),
-        format!("(?i-u:{parameter}(?:{ENDING}|{WORD}|key|sig|(?:x-(?:amz|goog)-)?signature))=({value}{{4,}})"),
+        format!("(?i-u:{parameter}(?:{ENDING}|{WORD}|key|appid|sig|(?:x-(?:amz|goog)-)?signature))=({value}{{4,}})"),
         format!("(?i-u:{parameter}(?:code|sid|session|ticket)|sess(?:ion)?id)=(?<random>{value}{{16,}})"),
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]+)".to_owned(),
         format!(r"api\.telegram\.org/bot[0-9]+:({safe}+)"),
@@ -103,7 +115,9 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"{VAGUE_ENDING}{QUOTE}?(?:{ASSIGNMENT}|=){QUOTE}?(?<random>[A-Za-z0-9+/=_.:-]{{16,}})"),
         format!(r"\b(?i-u:pass|pwd|pw|psk)={QUOTE}?(?:[/~]|({PLAIN}{{4,}}))"),
         format!(r"(?i-u:\bpassword|\bidentified(?: with [a-z0-9_]+)? by) +'({PLAIN}{{4,}})'"),
-        format!(r"{LINE}(?:(?i-u:password|passwd)|pass:|pwd:)[ \t]+(?<random>{PLAIN}{{4,}})\r?(?m:$)"),
+        format!(r"{LINE}(?:(?i-u:password|passwd)|pass:|pwd:)[ \t]+(?<random>{PLAIN}{{4,}})[ \t\r]*(?m:$)"),
+        format!(r"(?i-u:{ENDING})(?: is| \|) {QUOTE}?(?<random>[A-Za-z0-9_+/=]{{12}}{PLAIN}*)"),
+        format!(r"\becho(?: -n)? +{QUOTE}?(?:[a-z]+:)?({PLAIN}+){QUOTE}? *\| *(?:sudo )?{READS_A_PASSWORD}"),
         format!(r"{LINE}[A-Za-z0-9*.-]+:(?:[56][45][0-9]{{2}}|\*):[A-Za-z0-9_*-]+:[A-Za-z0-9_.*-]+:({PLAIN}+)"),
         format!(r"<(?:[A-Za-z0-9:_.-]*(?i-u:{ENDING})|(?i-u:{WORD}))>({PLAIN}+)</"),
     ];
@@ -152,11 +166,14 @@ fn leads() -> impl Iterator<Item = String> {
         r#"--(?:[a-z]+-)?(?:auth|creds)[ =]+["']?[^\s:"']+:|\bsshpass +-p *|[ \t]-(?:pass[a-z]*) +["']?pass:"#.to_owned(),
         format!(r"(?:\b(?:ENV|setenv|setx|set -[a-zA-Z]+|config(?:ure)?(?: set)?(?: --[a-z]+)*) +\S*{ending}) +"),
         r"\b(?:requirepass|masterauth|bindpw|rootpw)[ \t]+".to_owned(),
+        r"\bvault login +|\bopenssl [a-z0-9-]+(?: -[a-z0-9-]+)* -k +".to_owned(),
         // A `.netrc`.
         format!(r"(?:\bmachine{gap}\S+|{LINE}default){gap}login{gap}\S+{gap}password[ \t]+"),
         format!(r"\bmachine{gap}[A-Za-z0-9-]+\.\S+{gap}password[ \t]+"),
         // Code, and a name beside its value.
         format!(r#"(?:\bdefine|[Ss]et[A-Za-z]*|\.put)\( *["'][A-Za-z0-9_.-]*{ending}["'], *"#),
+        format!(r#"{ending} *= *"""#),
+        format!(r#"(?:name|key)="[A-Za-z0-9_.-]*{ending}">"#),
         r#"[Aa]uth=?\( *["'][^"'\n]*["'], *"#.to_owned(),
         format!(r#"(?i-u:name|key){QUOTE}?[:=] *{QUOTE}[A-Za-z0-9_.-]*{ending}{QUOTE},? *{QUOTE}?(?i-u:value){QUOTE}?[:=] *"#),
     ]
