@@ -111,7 +111,9 @@ impl<'a> Decoder<'a> {
     #[inline]
     pub(super) fn count(&mut self, values: usize) -> Fit<()> {
         self.values = self.values.saturating_add(values);
-        if self.values > MAX_JSON_VALUES { Err(Cause::TooManyValues.into()) } else { Ok(()) }
+        // What was written has no defaults, and none of it may be lost.
+        let is_past = self.values > MAX_JSON_VALUES && self.manner != Manner::Written;
+        if is_past { Err(Cause::TooManyValues.into()) } else { Ok(()) }
     }
 
     /// Strings and numbers are built where they will lie, since moving a value that has just been written is slow.

@@ -195,6 +195,8 @@ fn values_are_counted_with_the_fields_that_a_record_declares() {
     };
     assert!(read(7).is_ok());
     assert_eq!(read(6).unwrap_err(), "`[1]` is past the limit of 8000000 values");
+    let written = decode::Decoder::new("[{},{}]", decode::Manner::Written);
+    assert!(decode::Decoder { values: MAX_JSON_VALUES, ..written }.whole(&rows).is_ok());
 }
 
 #[test]
