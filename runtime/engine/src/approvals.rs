@@ -228,13 +228,16 @@ impl Question<'_> {
         Ok(found.into_iter().filter(|approval| rank(approval).is_some()).min_by_key(rank))
     }
 
-    /// Files a pending approval, unless the session has too many or the arguments are too long to read.
-    pub fn file(&self, desk: &mut dyn Desk, ttl_seconds: u32) -> Stored<Option<Approval>> {
+    /// Files a pending approval, or names the limit that stands in the way.
+    pub fn file(&self, desk: &mut dyn Desk, ttl_seconds: u32) -> Stored<Result<Approval, String>> {
         let key = requests_key(self.policy, self.session);
         let mut requests = requests(desk, &key, self.now)?;
-        let Some(expires_at) = self.now.checked_add(i64::from(ttl_seconds).into()) else { return Ok(None) };
-        if self.args.len() > MAX_APPROVAL_BYTES || is_crowded(desk, &mut requests)? {
-            return Ok(None);
+        let expires_at = self.now.checked_add(i64::from(ttl_seconds).into()).unwrap_or(self.now);
+        if self.args.len() > MAX_APPROVAL_BYTES {
+            return Ok(Err(format!("the arguments are longer than {} MB", MAX_APPROVAL_BYTES >> 20)));
+        }
+        if is_crowded(desk, &mut requests)? {
+            return Ok(Err(format!("the session has {MAX_PENDING_APPROVALS} approvals pending")));
         }
         let id = getrandom::u64().map_err(|error| StoreError::Failed(error.to_string()))?;
         let approval = Approval {
@@ -255,7 +258,7 @@ impl Question<'_> {
         desk::write(desk, Shelf::Requests, &key, &requests, desk::seconds(last) + 1)?;
         desk.sweep(Shelf::Approvals, desk::seconds(self.now))?;
         desk.sweep(Shelf::Requests, desk::seconds(self.now))?;
-        Ok(Some(approval))
+        Ok(Ok(approval))
     }
 }
 

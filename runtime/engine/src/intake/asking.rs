@@ -29,8 +29,14 @@ impl Locked<'_> {
         let question = Question { policy, session, tool, args, cwd, reasons: &decision.reasons, now };
         let is_dry = request.submission.recording == Recording::Never;
         let Some(mut approval) = question.standing(desk)? else {
-            decision.approval = if is_dry { None } else { question.file(desk, ttl_seconds)?.map(Box::new) };
-            decision.is_new_approval = decision.approval.is_some();
+            let filed = (!is_dry).then(|| question.file(desk, ttl_seconds)).transpose()?;
+            match (filed, decision.reasons.last_mut()) {
+                (Some(Ok(approval)), _) => {
+                    (decision.approval, decision.is_new_approval) = (Some(approval.into()), true)
+                }
+                (Some(Err(limit)), Some(last)) => last.message += &format!("\nNobody has been asked, since {limit}."),
+                _ => {}
+            }
             return Ok(());
         };
         if let ApprovalState::Granted { by, .. } = &approval.state {

@@ -105,7 +105,11 @@ fn a_session_cannot_flood_the_approvers() {
     let ask = |number: usize| queueing(&engine, "s").decide("1", "pay", &format!(r#"{{"to":"{number}","amount":30}}"#));
     let ids: Vec<_> = (0..MAX_PENDING_APPROVALS).map(|number| filed(ask(number))).collect();
     let unfiled = ask(MAX_PENDING_APPROVALS);
+    assert!(unfiled.message().ends_with("Nobody has been asked, since the session has 64 approvals pending."));
     assert_eq!((unfiled.started, unfiled.approval), (false, None));
+    let long =
+        queueing(&engine, "other").decide("1", "pay", &format!(r#"{{"to":"{}","amount":30}}"#, "x".repeat(1 << 20)));
+    assert!(long.approval.is_none() && long.message().ends_with("the arguments are longer than 1 MB."));
     store.approvals().answer(&ids[0], false, "ann").unwrap();
     filed(ask(MAX_PENDING_APPROVALS));
     assert_eq!(ask(0).approval.unwrap().state.name(), "refused");

@@ -91,7 +91,7 @@ pub fn objection(session: &Session<'_>, decision: &Decision) -> String {
             approval.id,
             store_hint(session)
         ),
-        None => "Too many approvals are pending, or the arguments are too long to review.".to_owned(),
+        None => return decision.message(),
     };
     format!("{}\n{advice}", decision.message())
 }
