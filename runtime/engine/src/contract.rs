@@ -9,6 +9,7 @@ mod validate;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use aura_contract::abi::Import;
 use aura_contract::manifest::Signature;
 use aura_contract::selector::NodeId;
 use aura_contract::{Manifest, sections};
@@ -27,6 +28,7 @@ struct Loaded {
     plan: Arc<Plan>,
     pool: Pool,
     digest: String,
+    reads_time: bool,
     layout: OnceLock<blake3::Hash>,
 }
 
@@ -52,7 +54,9 @@ impl Contract {
         let module = compile(linker.engine(), &digest).map_err(|error| LoadError::code(&error))?;
         let linked = linker.instantiate_pre(&module).map_err(|error| LoadError::code(&error))?;
         let pool = Pool::new(linked, Arc::clone(&plan))?;
-        Ok(Self(Arc::new(Loaded { plan, pool, digest: digest.to_string(), layout: OnceLock::new() })))
+        let reads_time = plan.manifest.monitors.iter().any(|monitor| monitor.source.within.is_some())
+            || module.imports().any(|import| import.name() == Import::Now.name());
+        Ok(Self(Arc::new(Loaded { plan, pool, digest: digest.to_string(), reads_time, layout: OnceLock::new() })))
     }
 
     /// What the contract says about itself.
@@ -69,6 +73,11 @@ impl Contract {
     pub fn route(&self, tool: &str) -> Option<(NodeId, &Signature)> {
         let node = self.0.plan.route(tool)?;
         Some((node, self.0.plan.signature(node, tool)))
+    }
+
+    /// Whether it has a window, or reads `now` or the time of an event.
+    pub(crate) fn reads_time(&self) -> bool {
+        self.0.reads_time
     }
 
     pub(crate) fn plan(&self) -> &Plan {

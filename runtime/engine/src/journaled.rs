@@ -113,7 +113,7 @@ impl Journaled {
             }
             Ok((head, Consequence::of(|consequence| locked.take(transaction, request, consequence))?))
         })?;
-        clock::check(request, consequence.at, now)?;
+        clock::check(contract, request, consequence.at, now)?;
         if !consequence.is_recorded {
             return Ok(consequence);
         }

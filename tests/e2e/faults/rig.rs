@@ -15,7 +15,7 @@ pub const FILE: &str = "store.db";
 pub const POLICY: &str = "policy faults
     node pay(amount: int) {
       require positive: args.amount > 0
-      require cap: sum(c.args.amount for c in started pay) + args.amount <= 100
+      require cap: sum(c.args.amount for c in started pay within 30d) + args.amount <= 100
     }
     node fetch() -> string { taints untrusted }
     node send() { require clean: not tainted(untrusted) }";

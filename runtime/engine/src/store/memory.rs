@@ -83,7 +83,7 @@ impl Sessions {
         let mut shared =
             request.shares(plan, session)?.then(|| self.shared.lock()).transpose().map_err(StoreError::from)?;
         // The clock is read under the locks, so that whatever they guard sees times in order.
-        let now = self.advance_clock(request, now)?;
+        let now = self.advance_clock(contract, request, now)?;
         Locked { contract, session, shared: shared.as_deref_mut(), now }.take(
             &mut &*self.desk,
             request,
@@ -121,10 +121,10 @@ impl Sessions {
     }
 
     #[inline(always)]
-    fn advance_clock(&self, request: &Request<'_>, now: Decimal) -> Result<Decimal, EngineError> {
+    fn advance_clock(&self, contract: &Contract, request: &Request<'_>, now: Decimal) -> Result<Decimal, EngineError> {
         let mut clock = self.clock.lock().map_err(StoreError::from)?;
         match *clock {
-            Some(latest) if latest > now => clock::check(request, latest, now).map(|()| latest),
+            Some(latest) if latest > now => clock::check(contract, request, latest, now).map(|()| latest),
             _ => Ok(*clock.insert(now)),
         }
     }

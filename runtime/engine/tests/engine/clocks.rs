@@ -1,6 +1,6 @@
 //! A clock that has been far ahead, or that is far behind now: to a store, the two look alike.
 
-use aura_engine::{Asking, Engine, EngineError, Event, EventKind, Options, Store};
+use aura_engine::{Asking, Engine, EngineError, Event, EventKind, Options, Store, Submission};
 
 use crate::support::{Agent, BUDGET, StoreFile, ago, call, engine, on_every_store, on_stores_with_a_ledger};
 
@@ -38,6 +38,28 @@ fn a_small_step_back_is_put_up_with_and_a_large_one_denies_calls_but_loses_no_re
         assert!(engine.submit(&Event { session: "s".into(), kind: EventKind::End }).is_err());
         assert_eq!(live(&engine, "s").result("1", "null"), "allow");
     });
+}
+
+#[test]
+fn only_what_depends_on_time_is_held_up() {
+    let queueing = |engine: &Engine, tool: &str| {
+        let submission = Submission { asking: Asking::Queue { ttl_seconds: 60 }, ..Submission::default() };
+        engine.decide(&Event { session: "s".into(), kind: call(tool, tool, "{}") }, &submission)
+    };
+    on_every_store(|store| {
+        let engine = engine(&format!("{BUDGET} node wipe() {{ ask always: true }} node read()"), store);
+        Agent::new(&engine, "s").ago(-YEAR).complete("pay", r#"{"amount":60}"#, "null");
+        assert_eq!(live(&engine, "s").call("1", "pay", r#"{"amount":41}"#), "deny budget");
+        assert_eq!(live(&engine, "s").call("2", "pay", r#"{"amount":40}"#), "allow");
+        assert!(queueing(&engine, "read").unwrap().unwrap().started);
+        assert!(matches!(queueing(&engine, "wipe"), Err(EngineError::ClockBehind(_))));
+    });
+    for rule in ["now > last(started a).at", "any(c.at == last(started a).at for c in started pay)"] {
+        let policy = format!("policy p node a() node pay(amount: int) {{ require r: {rule} }}");
+        let engine = engine(&policy, &Store::memory());
+        Agent::new(&engine, "s").ago(-YEAR).complete("a", "{}", "null");
+        assert!(is_refused(&engine, "s"), "{rule}");
+    }
 }
 
 #[test]
