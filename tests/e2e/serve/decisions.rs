@@ -5,6 +5,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use super::rig::*;
+use crate::support::Scratch;
 
 const LOOKUP: &str = "policy shop
     node look_up(order: string)
@@ -125,4 +126,17 @@ fn a_result_of_ten_megabytes_is_ordinary() {
     let server = Server::start(&scratch, &[]);
     server.submit(&call(1, "read", json!({})));
     assert_eq!(server.verdict(&result(1, json!("x".repeat(10 << 20) + "!"))), "allow");
+}
+
+#[test]
+fn a_null_that_rules_would_read_as_a_default_is_denied() {
+    let schema = json!({"type": "object", "properties": {"dry_run": {"type": "boolean", "default": true}}});
+    let scratch = Scratch::new();
+    scratch.write("tools.json", json!({"tools": [{"name": "wipe", "inputSchema": schema}]}).to_string());
+    build(&scratch, "p.wasm", r#"policy p import "tools.json" node wipe { require dry: args.dry_run }"#);
+    for store in ["memory", "store.db"] {
+        let server = Server::start(&scratch, &["--store", store]);
+        assert_eq!(server.submit(&call(1, "wipe", json!({"dry_run": null})))["rules"], json!(["arguments"]));
+        assert_eq!(server.verdict(&call(1, "wipe", json!({}))), "allow");
+    }
 }

@@ -1,5 +1,6 @@
 //! From a request that has been read to its answer: alone, or in a batch that shares one commit.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +18,7 @@ use tokio::task::spawn_blocking;
 use super::admission::Ticket;
 use super::events::RequestError;
 use super::{Api, answer};
+use crate::defaults;
 use crate::limits::MAX_NAME_BYTES;
 use crate::service::{Service, Version, is_held};
 use crate::telemetry::kind_and_id;
@@ -88,7 +90,10 @@ pub async fn attempt(api: &Arc<Api>, received: &Arc<Received>) -> Attempted {
 }
 
 fn alone(api: &Api, version: &Version, received: &Arc<Received>) -> Attempted {
-    let Some(parsed) = parse(api, received)? else { return Ok(Attempt::Answered(answer::undecided())) };
+    let parsed = match parse(api, version, received)? {
+        Continue(parsed) => parsed,
+        Break(attempt) => return Ok(attempt),
+    };
     Ok(match api.service.decide_with(version, &parsed.event, &parsed.submission, parsed.traceparent) {
         Ok(decision) => parsed.conclude(decision),
         Err(error) => Attempt::Answered(answer::failed(&parsed.event, &error)),
@@ -108,11 +113,12 @@ fn run_lane(api: &Api) {
 /// Replies to each job, and says whether the store took the batch.
 fn together(api: &Api, jobs: Vec<Job>) -> bool {
     let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().map(|job| (job.received, job.reply)).unzip();
-    let mut batch = Vec::with_capacity(requests.len());
+    let (version, mut batch) = (api.service.version(), Vec::with_capacity(requests.len()));
     for (received, reply) in requests.iter().zip(replies) {
-        match parse(api, received) {
-            Ok(Some(parsed)) => batch.push((parsed, reply)),
-            other => _ = reply.send(Some(other.map(|_| Attempt::Answered(answer::undecided())))),
+        match parse(api, &version, received) {
+            Ok(Continue(parsed)) => batch.push((parsed, reply)),
+            Ok(Break(attempt)) => _ = reply.send(Some(Ok(attempt))),
+            Err(error) => _ = reply.send(Some(Err(error))),
         }
     }
     let events: Vec<_> = batch.iter().map(|(each, _)| (&each.event, &each.submission, each.traceparent)).collect();
@@ -132,13 +138,17 @@ fn together(api: &Api, jobs: Vec<Job>) -> bool {
     is_taken
 }
 
-/// `None` for a step that holds no event.
-fn parse<'a>(api: &Api, received: &'a Arc<Received>) -> Result<Option<Parsed<'a>>, RequestError> {
+/// It breaks off with the answer where the engine has nothing to decide.
+fn parse<'a>(
+    api: &Api,
+    version: &Version,
+    received: &'a Arc<Received>,
+) -> Result<ControlFlow<Attempt, Parsed<'a>>, RequestError> {
     let malformed = |cause: &dyn std::fmt::Display| RequestError::Malformed(format!("the body is no event: {cause}"));
     let text = std::str::from_utf8(&received.body).map_err(|error| malformed(&error))?;
     // The step's `at`, `approved` and `probes` are the caller's claims, so they go no further.
     let step = Step::parse(text.trim_start_matches('\u{feff}')).map_err(|error| malformed(&error))?;
-    let Some(event) = step.event else { return Ok(None) };
+    let Some(event) = step.event else { return Ok(Break(Attempt::Answered(answer::undecided()))) };
     let idempotency_key = idempotency_key(&received.headers)?;
     check_names(&event, idempotency_key)?;
     let may_hold = received.may_hold.load(Ordering::Relaxed);
@@ -150,7 +160,11 @@ fn parse<'a>(api: &Api, received: &'a Arc<Received>) -> Result<Option<Parsed<'a>
         ..api.service.submission()
     };
     let traceparent = received.headers.get("traceparent").and_then(|value| value.to_str().ok());
-    Ok(Some(Parsed { received, event, submission, traceparent }))
+    let parsed = Parsed { received, event, submission, traceparent };
+    Ok(match defaults::denial(version.contract(), &parsed.event) {
+        None => Continue(parsed),
+        denial => Break(parsed.conclude(denial)),
+    })
 }
 
 impl Parsed<'_> {
