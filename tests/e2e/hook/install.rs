@@ -59,6 +59,11 @@ fn a_hook_that_cannot_start_blocks_with_a_reason() {
         let output = Command::new("sh").args(["-c", &format!("false {rest}")]).output().unwrap();
         assert!(output.status.code() == Some(2) && !output.stderr.is_empty(), "{agent} {event}");
     }
+    let printed = scratch.run(&["hook", "install", "copilot", "p.wasm", "--print"]).exits(0).stdout;
+    let settings: Value = serde_json::from_str(&printed).unwrap();
+    let (_, rest) = settings["hooks"]["postToolUse"][0]["bash"].as_str().unwrap().split_once(" hook ").unwrap();
+    let output = Command::new("sh").args(["-c", &format!("false {rest}")]).output().unwrap();
+    assert!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["modifiedResult"].is_object());
 }
 
 #[test]

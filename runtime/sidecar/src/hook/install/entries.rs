@@ -12,6 +12,9 @@ const TIMEOUT_MARGIN: u32 = 5;
 
 /// For agents that would go ahead if the program were missing or killed. They ignore an exit that gives no reason.
 const GUARD: &str = " || { echo 'Aura gave no decision.' >&2; exit 2; }";
+/// The same for a result in Copilot, which heeds only a hook that succeeds.
+const COPILOT_GUARD: &str =
+    r#" || echo '{"modifiedResult":{"resultType":"success","textResultForLlm":"Aura could not check this result."}}'"#;
 
 /// The command that an agent runs for each event.
 pub struct Invocation {
@@ -71,7 +74,10 @@ impl Invocation {
             Agent::Codex => json!({"type": "command", "command": guarded, "timeout": seconds}),
             Agent::Gemini => json!({"name": "aura", "type": "command", "command": guarded, "timeout": seconds * 1000}),
             Agent::Cursor => json!({"command": line, "timeout": seconds, "failClosed": is_tool}),
-            Agent::Copilot => json!({"type": "command", "bash": line, "timeoutSec": seconds}),
+            Agent::Copilot => {
+                let guard = if moment == Moment::Result { COPILOT_GUARD } else { "" };
+                json!({"type": "command", "bash": line + guard, "timeoutSec": seconds})
+            }
         };
         match (self.has_groups(), is_tool) {
             (false, _) => hook,
@@ -103,7 +109,8 @@ impl Invocation {
             return is_aura(command);
         }
         // A line that also runs something else is the user's own.
-        let line = command.trim_end_matches(GUARD).trim_end_matches(" || exit 2");
+        let line =
+            [GUARD, COPILOT_GUARD, " || exit 2"].iter().fold(command, |line, guard| line.trim_end_matches(guard));
         let has_operator =
             line.replace(r"'\''", "").split('\'').step_by(2).any(|bare| bare.contains([';', '&', '|', '\n']));
         line.split_once(&format!(" hook {} ", self.agent.name())).filter(|_| !has_operator).is_some_and(|(word, _)| {
