@@ -158,18 +158,17 @@ fn answer(agent: Agent, args: &Args, progress: &Progress) -> Result<Reply> {
 
     let service = open(args)?;
     let session = Session { agent, name, service: progress.service.get_or_init(|| service) };
-    let is_new = session.join(input, &args.context)?;
-    backlog.work_off(|event| session.catch_up(event, is_new))?;
+    // Its own note may not have been kept.
+    let is_resumed = || Ok(backlog.confirm_resumptions()? || matches!(unrecorded, Some(Unrecorded::Resumption)));
+    session.join(input, &args.context, is_resumed)?;
+    backlog.work_off(|event| session.catch_up(event))?;
     session.cancel_calls_older_than(args.service.deadline)?;
     let reply = match moment {
         Moment::Call => call::decide(&session, input, args.queue_approvals)?,
         Moment::Result | Moment::Failure => outcome::decide(&session, input, moment)?,
         Moment::Prompt => turn::begin(&session, input)?,
         Moment::Stop => turn::end(&session, input)?,
-        Moment::Start | Moment::Other => {
-            unrecorded.iter().try_for_each(|event| session.catch_up(event, is_new))?;
-            Reply::nothing()
-        }
+        Moment::Start | Moment::Other => Reply::nothing(),
     };
     if let (Moment::Start, Some(retention)) = (moment, args.service.retain) {
         session.service.engine().prune(retention.cutoff())?;

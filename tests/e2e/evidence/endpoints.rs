@@ -125,6 +125,9 @@ fn a_host_that_the_agent_picks_hears_nothing_before_the_approval() {
     scratch.run(&["approvals", "approve", id]).exits(0);
     assert_eq!((&*call().verdict, site.seen().len()), ("pass", 1));
 
+    let doubted = agent.call("by_doubted_page", json!({"url": format!("http://{}/", site.host)}));
+    assert_eq!((&*doubted.verdict, site.seen().len()), ("ask", 1));
+
     let trace = scratch.run(&["ledger", "export"]).exits(0).stdout;
     assert!(trace.contains(r#""postponed":true"#), "{trace}");
     scratch.run_with_input(&["replay", "p.wasm", "-"], trace).exits(0);

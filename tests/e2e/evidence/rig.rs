@@ -18,6 +18,7 @@ node by_approved_page(url: string) {
   require served: body_contains(page(args.url), "ready")
   ask sure: true
 }
+node by_doubted_page(url: string) { ask unready: not body_contains(page(args.url), "absent") }
 node by_file(path: string) {
   require there: file_exists(file_facts(args.path))
   require says: file_contains(file_text(args.path), "ready")

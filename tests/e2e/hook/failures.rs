@@ -167,3 +167,39 @@ fn without_its_store_the_hook_sends_the_agent_back_once() {
     let again = agent.send(&with(agent.stop_event(), json!({"stop_hook_active": true})));
     assert!(again["systemMessage"].as_str().unwrap().contains("could not check"));
 }
+
+#[test]
+fn a_turn_that_the_user_broke_off_is_not_taken_up_again() {
+    let scratch = project();
+    let agent = Agent { options: vec!["--store", "p.wasm"], ..Agent::new("cursor", &scratch) };
+    assert!(agent.stop().is_some());
+    assert_eq!(agent.send(&with(agent.stop_event(), json!({"status": "aborted"}))), json!({}));
+}
+
+#[test]
+fn a_resumed_session_that_is_opened_just_before_a_failure_still_taints() {
+    let scratch = project();
+    let [agent, other] =
+        [(); 2].map(|()| Agent { options: vec!["--store", "store.db"], ..Agent::new("claude-code", &scratch) });
+    other.send(&other.start_event("startup"));
+    let store = rusqlite::Connection::open(scratch.path("store.db")).unwrap();
+    let fault = "CREATE TRIGGER fault BEFORE INSERT ON ledger WHEN (SELECT count(*) FROM ledger) > 1
+        BEGIN SELECT raise(ABORT, 'no room'); END";
+    store.execute_batch(fault).unwrap();
+    assert!(agent.send(&agent.start_event("resume")).to_string().contains("could not check"));
+    assert_eq!(store.query_row("SELECT count(*) FROM ledger", [], |row| row.get(0)), Ok(2));
+    store.execute_batch("DROP TRIGGER fault").unwrap();
+    assert!(agent.is_tainted() && !other.is_tainted());
+}
+
+#[test]
+fn a_call_that_overtakes_the_start_of_a_resumed_session_is_tainted() {
+    let scratch = project();
+    let agent = Agent::new("claude-code", &scratch);
+    Agent { options: vec!["--store", "p.wasm"], session: agent.session.clone(), ..agent }
+        .send(&agent.start_event("resume"));
+    let note = fs::read_dir(scratch.path(".state/aura/unrecorded")).unwrap().next().unwrap().unwrap();
+    let still_at_work = fs::File::open(note.path()).unwrap();
+    still_at_work.lock().unwrap();
+    assert!(agent.is_tainted());
+}

@@ -95,6 +95,24 @@ impl Backlog {
         Ok(Note { _lock: file.persist(&path)?, path })
     }
 
+    /// Says whether a resumption is noted, for a session that the store has never seen. Once it is opened, nothing
+    /// would show that it was new, so each such note is emptied first: a torn one brings every label.
+    pub fn confirm_resumptions(&self) -> Result<bool> {
+        let mut is_resumed = false;
+        for path in self.paths()? {
+            let file = match File::options().read(true).write(true).open(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                file => file?,
+            };
+            // A torn one counts even under its lock, since another process may have emptied it just now.
+            if let Ok(Unrecorded::Resumption) | Err(_) = serde_json::from_reader(BufReader::new(&file)) {
+                file.set_len(0)?;
+                is_resumed = true;
+            }
+        }
+        Ok(is_resumed)
+    }
+
     /// Gives `record` each event that was left behind, oldest first.
     pub fn work_off(&self, record: impl Fn(&Unrecorded) -> Result<()>) -> Result<()> {
         for path in self.paths()? {

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use aura_contract::event::rule;
+use aura_contract::manifest::RuleKind;
 use aura_contract::{EventKind, Shape, Verdict, json};
 use aura_engine::{ApprovalState, Asking, Decision, Prober, Store};
 
@@ -36,7 +37,7 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
         Some(id) => id,
         None => format!("{}{:016x}", Likeness::of(&tool, &args, cwd.as_deref()).with_folder, getrandom::u64()?),
     };
-    let delegates = !queues_approvals && agent.can_ask(input)? && !has_disclosing_probe(session, &tool)?;
+    let delegates = !queues_approvals && agent.can_ask(input)? && !may_postpone_probe(session, &tool)?;
     let mut submission = session.submission();
     if delegates {
         submission.asking = Asking::Delegated { to: agent.name() };
@@ -56,11 +57,15 @@ pub fn decide(session: &Session<'_>, input: &Input, queues_approvals: bool) -> R
 }
 
 /// Such a probe has to run between the approval and the call, and the agent's own prompt leaves no room for that.
-fn has_disclosing_probe(session: &Session<'_>, tool: &str) -> Result<bool> {
+fn may_postpone_probe(session: &Session<'_>, tool: &str) -> Result<bool> {
     let engine = session.service.engine();
     let (contract, manifest) = (engine.contract(), engine.contract().manifest());
-    let rules = contract.route(tool).and_then(|(node, _)| manifest.nodes.get(node.index())).map(|node| &node.rules);
-    let mut positions = rules.into_iter().flatten().flat_map(|rule| &rule.reads.probes).peekable();
+    let rules =
+        contract.route(tool).and_then(|(node, _)| manifest.nodes.get(node.index())).map_or(&[][..], |node| &node.rules);
+    // An `ask` needs its own probes to know whether to ask, so only another one can make them wait.
+    let asks = rules.iter().filter(|rule| rule.kind == RuleKind::Ask).count();
+    let waiting = rules.iter().filter(|rule| asks > usize::from(rule.kind == RuleKind::Ask));
+    let mut positions = waiting.flat_map(|rule| &rule.reads.probes).peekable();
     if positions.peek().is_none() {
         return Ok(false);
     }

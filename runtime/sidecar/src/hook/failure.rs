@@ -6,7 +6,7 @@ use super::agent::{Agent, Moment};
 use super::call::is_mcp;
 use super::input::{Input, RESULT_FIELDS};
 use super::reply::Reply;
-use super::turn::UNFINISHED;
+use super::turn::{UNFINISHED, is_broken_off};
 use super::{GRACE, Progress, in_time};
 use crate::source::ContractSource;
 
@@ -45,7 +45,9 @@ impl Failure<'_> {
     fn blocks_stop(&self, input: &Input) -> bool {
         let is_repeated = input.get(&["stop_hook_active", "loop_count"]).is_some_and(|it| !matches!(it, "false" | "0"));
         let governs_end = |manifest: &Manifest| manifest.nodes.first().is_some_and(|end| !end.rules.is_empty());
-        (self.is_unfinished || !is_repeated) && self.of_manifest(governs_end).unwrap_or(false)
+        (self.is_unfinished || !is_repeated)
+            && !is_broken_off(input).unwrap_or(false)
+            && self.of_manifest(governs_end).unwrap_or(false)
     }
 
     /// The result is withheld as a denied one is. Where the model may see it all the same, the turn stops if it can.

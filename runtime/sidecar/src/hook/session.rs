@@ -20,17 +20,19 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Opens the session unless it is open, and says whether the store had never seen it. Nothing that an agent
-    /// reports starts a session over.
-    pub fn join(&self, input: &Input, context: &str) -> Result<bool> {
+    /// Opens the session unless it is open. Nothing that an agent reports starts a session over.
+    ///
+    /// `is_resumed` is asked only if the store has never seen the session, and while that is still so.
+    pub fn join(&self, input: &Input, context: &str, is_resumed: impl FnOnce() -> Result<bool>) -> Result<()> {
         let engine = self.service.engine();
         if engine.session(&self.name)?.opened {
-            return Ok(false);
+            return Ok(());
         }
         check_context(engine.contract(), context)?;
-        let is_new = engine.snapshot(&self.name, None)?.events == 0;
+        let has_unseen_past = engine.snapshot(&self.name, None)?.events == 0 && is_resumed()?;
         self.submit(EventKind::Open { context: context.into(), cwd: self.agent.project(input)?.map(Into::into) })?;
-        Ok(is_new)
+        // The conversation began under another id, or before the hook, so it may hold anything.
+        if has_unseen_past { self.taint(&UnseenCall::default()) } else { Ok(()) }
     }
 
     pub fn submission(&self) -> Submission<'static> {
@@ -64,10 +66,9 @@ impl Session<'_> {
         calls.iter().filter(|call| Some(call.started_at) < cutoff).try_for_each(|call| self.cancel(&call.id))
     }
 
-    pub fn catch_up(&self, event: &Unrecorded, is_new: bool) -> Result<()> {
+    pub fn catch_up(&self, event: &Unrecorded) -> Result<()> {
         match event {
-            // The conversation has a past under another id, or from before the hook, so it may hold anything.
-            Unrecorded::Resumption if is_new => self.taint(&UnseenCall::default()),
+            // It was not confirmed, so the store knew the session.
             Unrecorded::Resumption => Ok(()),
             Unrecorded::Message(text) => self.submit(EventKind::User { text: text.into() }).map(drop),
             Unrecorded::Result { id, call } => {

@@ -35,12 +35,17 @@ pub fn typed(input: &Input) -> Result<Option<String>> {
     Ok(is_typed.then(|| text.to_owned()))
 }
 
+/// Whether the user or an error has stopped the agent, which then claims no end.
+pub fn is_broken_off(input: &Input) -> Result<bool> {
+    Ok(matches!(input.string(&["status"])?.as_deref(), Some("aborted" | "error")))
+}
+
 pub fn end(session: &Session<'_>, input: &Input) -> Result<Reply> {
     // First, since no agent reports a call that its user turned down, and the end would wait for it.
     for call in session.service.engine().running_calls(&session.name)? {
         session.cancel(&call.id)?;
     }
-    if matches!(input.string(&["status"])?.as_deref(), Some("aborted" | "error")) {
+    if is_broken_off(input)? {
         return Ok(Reply::nothing());
     }
     let decision = session.submit(EventKind::End)?.context("the end of the turn got no decision")?;
