@@ -26,7 +26,8 @@ impl Locked<'_> {
         };
         let cwd = cwd.or(self.session.facts()?.and_then(|facts| facts.cwd));
         let (policy, session, now) = (self.contract.manifest().policy.as_str(), request.session, consequence.at);
-        let question = Question { policy, session, tool, args, cwd, reasons: &decision.reasons, now };
+        let call = Question { policy, session, tool, args, cwd, reasons: &[], now };
+        let question = Question { cwd: call.cwd.clone(), reasons: &decision.reasons, ..call };
         let is_dry = request.submission.recording == Recording::Never;
         let Some(mut approval) = question.standing(desk)? else {
             let filed = (!is_dry).then(|| question.file(desk, ttl_seconds)).transpose()?;
@@ -48,6 +49,13 @@ impl Locked<'_> {
             approval.state = ApprovalState::Used { by: by.clone(), at: now };
             if !is_dry {
                 approval.save(desk)?;
+                // It may have been approved in stages, as its probes answered. No stage may let it run again.
+                while let Some(mut earlier) = call.standing(desk)?
+                    && let ApprovalState::Granted { by, .. } = &earlier.state
+                {
+                    earlier.state = ApprovalState::Used { by: by.clone(), at: now };
+                    earlier.save(desk)?;
+                }
             }
         }
         if let Some(decision) = &mut consequence.decision {

@@ -149,6 +149,28 @@ fn a_probe_that_discloses_waits_for_the_approval_and_then_still_decides() {
 }
 
 #[test]
+fn an_approval_does_not_cover_what_a_postponed_probe_goes_on_to_ask() {
+    let policy = "policy p
+        probe abroad(n: int) -> int
+        node send(n: int) { ask sure: true ask risky: abroad(args.n) > 5 }";
+    on_stores_with_a_ledger(|store| {
+        let (engine, script) = (engine(policy, store), Script::new(successor));
+        let agent =
+            Agent::new(&engine, "s").ago(0).with(|submission| submission.asking = Asking::Queue { ttl_seconds: 600 });
+        let send = || script.probing(agent).decide("1", "send", r#"{"n":7}"#);
+        for (rules, asked) in [("sure", &[][..]), ("risky sure", &[7])] {
+            let asking = send();
+            assert_eq!((asking.started, &*asking.rules().join(" "), &*script.asked()), (false, rules, asked));
+            store.approvals().answer(&asking.approval.unwrap().id, true, "dana").unwrap();
+        }
+        assert!(send().started);
+        agent.result("1", "null");
+        script.asked();
+        assert_eq!((send().rules(), script.asked()), (vec!["sure".to_owned()], Vec::new()));
+    });
+}
+
+#[test]
 fn one_event_runs_only_so_many_probes() {
     let (engine, script) = (engine(POLICY, &Store::memory()), Script::new(successor));
     let from: Vec<_> = (0..MAX_PROBES_PER_EVENT).map(|n| 10 * n).collect();
