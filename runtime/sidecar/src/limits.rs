@@ -10,8 +10,9 @@ pub const DEFAULT_DEADLINE_SECONDS: u32 = 600;
 /// Unanswered requests of one peer. As many cancelled ones are remembered, in case their results come late.
 pub const MAX_REQUESTS_IN_FLIGHT: usize = 10_000;
 
-/// Calls of one connection or session that wait for a result or a person. Each is decided again whenever a call ends.
-pub const MAX_WAITING_CALLS: usize = 64;
+/// Calls of one connection or session that wait for a result or a person. Each is decided again whenever a call ends,
+/// so the work grows with their square.
+pub const MAX_WAITING_CALLS: usize = 256;
 
 /// Tools of a connection's servers that are remembered although the contract has no schema for them.
 pub const MAX_LISTED_TOOLS: usize = 100_000;
@@ -42,6 +43,9 @@ pub const DEFAULT_HOLD_SECONDS: u32 = 10;
 
 /// Seconds for which an approval can be given and then used, unless the operator says otherwise.
 pub const DEFAULT_APPROVAL_SECONDS: u32 = 900;
+
+/// Probes that run at once. Each takes one of the 512 threads that may block, and other events need the rest.
+pub const MAX_RUNNING_PROBES: usize = 256;
 
 /// Running calls of one session.
 pub const MAX_RUNNING_CALLS: usize = 10_000;

@@ -22,10 +22,12 @@ use aura_contract::probe::Probe;
 use aura_contract::secrets::mask_text;
 use aura_contract::{Shape, json};
 use aura_engine::{Contract, Prober};
+use tokio::sync::Semaphore;
 
 use self::binding::{Binding, Kind};
 use self::template::Arguments;
 pub use self::trial::{TrialArgs, try_out};
+use crate::limits::MAX_RUNNING_PROBES;
 use crate::text::{quoted, quoted_path, with_causes};
 
 /// Where probes are bound.
@@ -61,6 +63,7 @@ pub struct Probes {
     /// Why any other probe has no answer.
     unbound: String,
     until: Option<Instant>,
+    places: Semaphore,
 }
 
 /// A binding may hold a credential.
@@ -74,11 +77,11 @@ impl Probes {
     /// Reads a file of bindings. Its relative paths start in its folder.
     pub fn load(path: &Path) -> Result<Self> {
         let bindings = binding::read(path).with_context(|| format!("cannot bind probes by {}", quoted_path(path)))?;
-        Ok(Self { bindings, unbound: format!("{} does not bind it", quoted_path(path)), until: None })
+        Ok(Self { bindings, ..Self::failing(format!("{} does not bind it", quoted_path(path))) })
     }
 
     fn failing(cause: String) -> Self {
-        Self { bindings: BTreeMap::new(), unbound: cause, until: None }
+        Self { bindings: BTreeMap::new(), unbound: cause, until: None, places: Semaphore::new(MAX_RUNNING_PROBES) }
     }
 
     /// Refuses bindings under which one of these probes could never answer.
@@ -105,6 +108,8 @@ impl Probes {
             max_bytes: binding.max_bytes,
         };
         limits.time_left()?;
+        let _place =
+            self.places.try_acquire().map_err(|_| anyhow!("{MAX_RUNNING_PROBES} probes are running already"))?;
         let is_declared = |name: &str| match &probe.result {
             Shape::Record(record) => record.fields.iter().any(|field| field.name == name),
             _ => true,
@@ -200,5 +205,23 @@ impl Limits {
         std::thread::Builder::new().spawn(move || sender.send(work()).is_ok())?;
         let reply = receiver.recv_timeout(self.time_left()?).map_err(|_| self.late())?;
         self.time_left().and(reply)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_so_many_probes_run_at_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("probes.toml");
+        std::fs::write(&path, "[look]\nfolder = '.'\nfile = 'probes.toml'\ntimeout = 600").unwrap();
+        let probes = Probes::load(&path).unwrap();
+        let probe = Probe { name: "look".into(), parameters: Vec::new(), result: Shape::Json };
+        let _others = probes.places.try_acquire_many(MAX_RUNNING_PROBES as u32 - 1).unwrap();
+        probes.run(&probe, "{}").unwrap();
+        let _last = probes.places.try_acquire().unwrap();
+        assert!(probes.run(&probe, "{}").unwrap_err().to_string().contains("running already"));
     }
 }
