@@ -12,6 +12,21 @@ from .values import Json, encode, parsed_or_text
 T = TypeVar("T")
 
 
+def with_defaults(value: Any, signature: Signature) -> Any:
+    """Arguments with each `None` that rules would read as a default replaced by it, so that the tool gets that too.
+
+    Under a strict schema, a model writes `null` for every argument that it leaves out.
+    """
+    if not (signature.defaults or signature.within):
+        return value
+    if isinstance(value, list):
+        return [with_defaults(item, signature) for item in value]
+    if not isinstance(value, dict):
+        return value
+    inner = {key: with_defaults(value[key], within) for key, within in signature.within.items() if key in value}
+    return value | inner | {key: _copy(it) for key, it in signature.defaults.items() if value.get(key, ...) is None}
+
+
 def validate_once(validate: Callable[[Any], T], args: Mapping[str, Any]) -> Future[T]:
     """Runs a tool's own validation. The tool must then get this very outcome, since a second run could give another."""
     outcome: Future[T] = Future()

@@ -1,12 +1,14 @@
 """The client of `aura serve`."""
 
 import http.client
+import io
 import os
 import socket
 import ssl
+import time
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote, urlencode, urlsplit
 
 from .decision import AuraError, Unavailable
@@ -26,6 +28,29 @@ class _UnixConnection(http.client.HTTPConnection):
         self.sock = socket.socket(socket.AF_UNIX)
         self.sock.settimeout(self.timeout)
         self.sock.connect(self._path)
+
+
+class _Answer(io.RawIOBase):
+    """What a socket gives until a deadline. Its own timeout would start afresh with each read."""
+
+    def __init__(self, sock: socket.socket, deadline: float) -> None:
+        self._sock, self._raw, self._deadline = sock, sock.makefile("rb", buffering=0), deadline
+
+    def makefile(self, _: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError("timed out")
+        self._sock.settimeout(left)
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
 
 
 class Client(Guard):
@@ -99,12 +124,13 @@ class Client(Guard):
             if self._process != os.getpid():
                 self._process, self._idle = os.getpid(), []
             idle = self._idle.pop() if self._idle else None
+        deadline = time.monotonic() + self._timeout
         try:
             try:
-                status, text = self._exchange(idle or self._connect(), path, headers, body)
+                status, text = self._exchange(idle or self._connect(), path, headers, body, deadline)
             except (ConnectionError, ssl.SSLEOFError):
                 # The sidecar closes idle connections. The key makes a second try safe.
-                status, text = self._exchange(self._connect(), path, headers, body)
+                status, text = self._exchange(self._connect(), path, headers, body, deadline)
         except (OSError, http.client.HTTPException) as error:
             raise Unavailable(f"the sidecar cannot be reached: {error}") from error
         try:
@@ -118,9 +144,20 @@ class Client(Guard):
         return answer
 
     def _exchange(
-        self, connection: http.client.HTTPConnection, path: str, headers: Mapping[str, str], body: str | None
+        self,
+        connection: http.client.HTTPConnection,
+        path: str,
+        headers: Mapping[str, str],
+        body: str | None,
+        deadline: float,
     ) -> tuple[int, bytes]:
+        def respond(sock: socket.socket, method: str) -> http.client.HTTPResponse:
+            return http.client.HTTPResponse(cast(socket.socket, _Answer(sock, deadline)), method=method)
+
+        connection.response_class = cast(Any, respond)
         try:
+            if connection.sock:
+                connection.sock.settimeout(self._timeout)
             connection.request("GET" if body is None else "POST", path, body and body.encode(), headers)
             response = connection.getresponse()
             text = response.read(_MAX_ANSWER_BYTES)

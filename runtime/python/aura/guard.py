@@ -97,15 +97,14 @@ class Guard(ABC):
                 if not self._unsent.get(session):
                     self._unsent.pop(session, None)
 
-    def _decide(self, session: str, event: str, undo: str | None = None) -> Decision:
-        """Decides an event. If it was sent and no answer came, the event `undo` follows it."""
-        is_sent = False
+    def _decide(self, session: str, event: str, undo: str | None = None, is_running: bool = False) -> Decision:
+        """Decides an event. Without an answer, the event `undo` follows if its call `is_running`, or may be by now."""
         try:
             self._flush(session)
-            is_sent = True
+            is_running = True
             return _read(Decision.read, self._submit(event, None))
         except BaseException as error:
-            if undo is not None and is_sent:
+            if undo is not None and is_running:
                 self._owe(session, undo)
             if not isinstance(error, Unavailable):
                 raise

@@ -16,6 +16,8 @@ class Signature:
     returns_text: bool = False
     within: Mapping[str, "Signature"] = field(default_factory=dict)
     """By parameter, the fields of the records that it holds."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """By parameter, what rules read in place of `None`."""
 
 
 @dataclass(frozen=True)
@@ -57,4 +59,4 @@ def _record(record: Mapping[str, Any] | None) -> Signature:
     if record is None:
         return Signature()
     within = {name: _record(inner) for name, inner in record["within"].items()}
-    return Signature(tuple(record["fields"]), record["closed"], within=within)
+    return Signature(tuple(record["fields"]), record["closed"], within=within, defaults=record.get("defaults", {}))

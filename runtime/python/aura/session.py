@@ -82,7 +82,7 @@ class Session:
             event = self._event("result", id=call.id, value=Json(encode(value, lenient=True)), error=error)
         except Exception as cause:  # noqa: BLE001 - the result's own code may raise anything
             return self._give_up(call, cause)
-        decision = self._decide(event, self._event("cancel", id=call.id))
+        decision = self._decide(event, self._event("cancel", id=call.id), is_running=True)
         shown = restore(value, decision.value) if decision.rewritten else value
         return replace(decision, id=call.id, tool=call.tool, value=shown if decision else None)
 
@@ -153,9 +153,9 @@ class Session:
         self._open()
         self.guard._tell(self.name, event)
 
-    def _decide(self, event: str, undo: str | None = None) -> Decision:
+    def _decide(self, event: str, undo: str | None = None, is_running: bool = False) -> Decision:
         self._open()
-        return self.guard._decide(self.name, event, undo)
+        return self.guard._decide(self.name, event, undo, is_running)
 
     def _is_calling(self) -> bool:
         """Whether the running code is part of one of this session's calls, and so has no turn of its own."""

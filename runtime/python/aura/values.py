@@ -68,12 +68,22 @@ def fields_of(value: object) -> Mapping[Any, Any] | None:
 
 def encode(value: object, *, lenient: bool = False) -> str:
     """Writes JSON. What has no JSON form is a `ValueError` or, if `lenient`, its `str`."""
-    return _encode(value, lenient, 0)
+    return _encode(value, lenient, 0, {})
 
 
-def _encode(value: object, lenient: bool, depth: int) -> str:
+def _encode(value: object, lenient: bool, depth: int, met: dict[int, tuple[object, str] | None]) -> str:
+    """What is `met` twice keeps its text, since a small value whose parts are shared can have a vast one.
+
+    The part is kept with it, so that no other takes its id.
+    """
+
     def inner(item: object) -> str:
-        return _encode(item, lenient, depth + 1)
+        if known := met.get(id(item)):
+            return known[1]
+        text = _encode(item, lenient, depth + 1, met)
+        if text.endswith(("]", "}")):
+            met[id(item)] = (item, text) if id(item) in met else None
+        return text
 
     if depth > _MAX_DEPTH:
         raise ValueError("a value holds itself, or is nested too deeply")

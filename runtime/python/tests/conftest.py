@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -79,6 +80,16 @@ def engine_for(aura_engine, tmp_path):
         return aura_engine(path, **options)
 
     return engine
+
+
+@pytest.fixture
+def wiper(engine_for, tmp_path):
+    """An engine whose tool has imported defaults, one of them in a list of records and one `null`."""
+    flag, note = {"type": ["boolean", "null"], "default": True}, {"type": ["string", "null"], "default": None}
+    disks = {"type": "array", "items": {"type": "object", "properties": {"keep": flag}}}
+    schema = {"type": "object", "properties": {"dry_run": flag, "note": note, "disks": disks}}
+    (tmp_path / "tools.json").write_text(json.dumps({"tools": [{"name": "wipe", "inputSchema": schema}]}))
+    return engine_for('policy p import "tools.json" node wipe { require dry: args.dry_run }')
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import uuid
 from pathlib import Path
 
@@ -48,6 +49,15 @@ class Shop:
 
 LOOK = ("get_order", {"order_id": "A1"})
 SMALL, LARGE = (("refund", {"order_id": "A1", "amount": amount}) for amount in (80, 500))
+
+
+NULLS = ("wipe", {"dry_run": None, "note": None, "disks": [{"keep": None}]})
+FILLED = {"dry_run": True, "note": None, "disks": [{"keep": True}]}
+
+
+def wipe(dry_run: bool | None, note: str | None, disks: list[dict]) -> str:
+    """Gives its arguments."""
+    return json.dumps({"dry_run": dry_run, "note": note, "disks": disks})
 
 
 def mail(to):

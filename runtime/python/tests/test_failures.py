@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,11 @@ def impostor():
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if server.answer is None:
                 done.wait()
+            elif server.answer == TRICKLE:
+                with suppress(OSError):
+                    self.wfile.write(TRICKLE)
+                    while not done.wait(0.001):
+                        self.wfile.write(b" ")
             else:
                 self.wfile.write(server.answer)
 
@@ -35,7 +41,8 @@ def impostor():
 
     def client(answer):
         server.answer = answer
-        return aura.Client(f"http://127.0.0.1:{server.server_port}", token=TOKEN, timeout=60 if answer else 0.05)
+        timeout = 0.05 if answer in (None, TRICKLE) else 60
+        return aura.Client(f"http://127.0.0.1:{server.server_port}", token=TOKEN, timeout=timeout)
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -45,12 +52,15 @@ def impostor():
 
 
 OK = b"HTTP/1.0 200 OK\r\n\r\n"
+TRICKLE = OK + b'{"verdict":"allow"}'
+"""White space follows it for ever."""
 
 
 @pytest.mark.parametrize(
     "answer",
     [
         None,
+        TRICKLE,
         b"allow",
         OK + b"<html>",
         OK + b"{}",
@@ -120,12 +130,13 @@ def cyclic():
         cyclic,
         lambda: functools.reduce(lambda inner, _: [inner], range(100_000), []),
         lambda: ["x" * (1 << 20)] * 100_000,
+        lambda: functools.reduce(lambda inner, _: [inner, {"a": inner}], range(60), []),
         lambda: 10**5000,
         lambda: (word for word in [SECRET]),
         lambda: {"rows": iter([SECRET])},
         Unprintable,
     ],
-    ids=["cyclic", "deep", "large", "digits", "generator", "cursor", "unprintable"],
+    ids=["cyclic", "deep", "large", "doubling", "digits", "generator", "cursor", "unprintable"],
 )
 def test_a_value_that_rules_cannot_see_is_denied_and_leaves_nothing_running(alone, make):
     assert alone.call("work", {"value": make()}).rules == ("arguments",)
@@ -154,3 +165,15 @@ def test_an_oversize_message_is_refused_and_the_session_goes_on(alone):
 def test_half_a_character_is_denied_in_an_argument_and_passes_anywhere_in_a_result(alone):
     assert alone.call("work", {"value": "\ud83d"}).rules == ("arguments",)
     assert alone.run("work", {}, lambda: {"\ud83d": Path("\udcff")})
+
+
+def test_a_result_that_waits_behind_an_unsent_event_leaves_nothing_running(alone, monkeypatch):
+    def down(*_):
+        raise aura.Unavailable("down")
+
+    call = alone.call("work")
+    with monkeypatch.context() as patch:
+        patch.setattr(alone.guard, "_submit", down)
+        alone.user("Hurry.")
+        assert alone.result(call, "done").rules == ("unavailable",)
+    assert alone.call("work")

@@ -14,9 +14,11 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, create_model, 
 from support import (
     ADMIN_TOKEN,
     BROKEN,
+    FILLED,
     FIXED,
     LARGE,
     LOOK,
+    NULLS,
     SECRET,
     SMALL,
     TOKEN,
@@ -26,6 +28,7 @@ from support import (
     mail,
     say,
     thread,
+    wipe,
 )
 
 import aura
@@ -343,3 +346,9 @@ def test_rules_see_a_default_that_only_the_function_has(engine):
     model, graph = agent(engine, [set_role], ("set_role", {"role": "clerk"}), "Done.")
     graph.invoke(say("Go."), thread())
     assert "gentle" in model.shown[-1]
+
+
+def test_a_tool_gets_the_default_that_rules_read_for_a_null(wiper):
+    model, graph = agent(wiper, [wipe], NULLS, "Done.")
+    graph.invoke(say("Go."), thread())
+    assert json.loads(model.shown[-1]) == FILLED

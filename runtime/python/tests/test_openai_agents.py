@@ -1,10 +1,12 @@
 import asyncio
 import itertools
+import json
 from typing import Annotated
 
 import pytest
 from agents import (
     Agent,
+    FunctionTool,
     OutputGuardrailTripwireTriggered,
     RunContextWrapper,
     Runner,
@@ -17,7 +19,7 @@ from agents import (
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 from pydantic import AfterValidator
-from support import BROKEN, FIXED, LARGE, LOOK, SECRET, SMALL, TOKEN, fickle, mail
+from support import BROKEN, FILLED, FIXED, LARGE, LOOK, NULLS, SECRET, SMALL, TOKEN, fickle, mail, wipe
 
 import aura
 from aura.openai_agents import GuardedAgent
@@ -177,3 +179,12 @@ def test_rules_see_the_defaults_of_a_callable_object(engine):
     calls = [("set_role", {"role": "clerk", **given}) for given in ({}, {"force": False})]
     shown = outputs(run(GuardedAgent(engine.session(), agent([tool], *calls, "Done.")), "Go."))
     assert "gentle" in shown[0] and shown[1] == "clerk"
+
+
+def test_a_tool_gets_the_default_that_rules_read_for_a_null(wiper):
+    async def echo(_, arguments):
+        return arguments
+
+    for tool in (function_tool(wipe, strict_mode=False), FunctionTool("wipe", "Wipes.", {}, echo)):
+        (shown,) = outputs(run(GuardedAgent(wiper.session(), agent([tool], NULLS, "Done.")), "Go."))
+        assert json.loads(shown) == FILLED

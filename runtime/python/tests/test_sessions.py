@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import json
 import subprocess
 import sys
 import time
@@ -184,10 +183,7 @@ def test_half_a_character_in_a_result_does_not_deny_it(engine_for):
     assert session.run("read", {}, lambda: "\u00e9\ud83d") == "\u00e9\ud83d"
 
 
-def test_a_null_that_rules_would_read_as_a_default_is_denied(engine_for, serve, tmp_path):
-    schema = {"type": "object", "properties": {"dry_run": {"type": "boolean", "default": True}}}
-    (tmp_path / "tools.json").write_text(json.dumps({"tools": [{"name": "wipe", "inputSchema": schema}]}))
-    engine = engine_for('policy p import "tools.json" node wipe { require dry: args.dry_run }')
-    for guard in (engine, aura.Client(serve(tmp_path / "0.aura")[1], token=TOKEN)):
-        assert_allowed(guard.session().call("wipe"))
+def test_a_null_that_rules_would_read_as_a_default_is_denied(wiper, serve, tmp_path):
+    for guard in (wiper, aura.Client(serve(tmp_path / "0.aura")[1], token=TOKEN)):
+        assert_allowed(guard.session().call("wipe", {"note": None}))
         assert_denied(guard.session().call("wipe", {"dry_run": None}), "arguments")

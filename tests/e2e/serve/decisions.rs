@@ -130,13 +130,17 @@ fn a_result_of_ten_megabytes_is_ordinary() {
 
 #[test]
 fn a_null_that_rules_would_read_as_a_default_is_denied() {
-    let schema = json!({"type": "object", "properties": {"dry_run": {"type": "boolean", "default": true}}});
+    let note = json!({"type": ["string", "null"], "default": null});
+    let schema =
+        json!({"type": "object", "properties": {"dry_run": {"type": "boolean", "default": true}, "note": note}});
     let scratch = Scratch::new();
     scratch.write("tools.json", json!({"tools": [{"name": "wipe", "inputSchema": schema}]}).to_string());
     build(&scratch, "p.wasm", r#"policy p import "tools.json" node wipe { require dry: args.dry_run }"#);
     for store in ["memory", "store.db"] {
         let server = Server::start(&scratch, &["--store", store]);
-        assert_eq!(server.submit(&call(1, "wipe", json!({"dry_run": null})))["rules"], json!(["arguments"]));
-        assert_eq!(server.verdict(&call(1, "wipe", json!({}))), "allow");
+        let denial = server.submit(&call(1, "wipe", json!({"note": null, "dry_run": null})));
+        assert_eq!(denial["rules"], json!(["arguments"]));
+        assert!(denial["message"].as_str().unwrap().contains("In `dry_run`, `null`"), "{denial}");
+        assert_eq!(server.verdict(&call(1, "wipe", json!({"note": null}))), "allow");
     }
 }

@@ -12,7 +12,7 @@ from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode, _get_all_injected_args
 
 from .._effects import Steps
-from .._tools import received, validate_once
+from .._tools import received, validate_once, with_defaults
 from ..decision import Decision, Denied
 from ..outline import Signature
 from ..session import Outcome, Session
@@ -34,7 +34,8 @@ def guard_call(
 
     try:
         signature = yield from session._signature(name)
-        args: Mapping[str, Any] = request.tool_call["args"]
+        args = with_defaults(request.tool_call["args"], signature)
+        request = request.override(tool_call={**request.tool_call, "args": args})
         if (tool := request.tool) is not None:
             validated = validate_once(functools.partial(_validate, tool, request, key), args)
             args = args if validated.exception() else _shown(tool, args, validated.result(), signature)

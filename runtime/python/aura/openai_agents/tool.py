@@ -22,7 +22,7 @@ from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval
 
 from .._effects import arun
-from .._tools import text_of_value, value_of_text
+from .._tools import text_of_value, value_of_text, with_defaults
 from ..decision import AuraError, Decision, Denied
 from ..outline import Signature
 from ..session import Arguments, Outcome, Session
@@ -76,7 +76,7 @@ class GuardedTool:
             signature = await arun(self._session._signature(self.tool.qualified_name))
         except Denied as denied:
             return _Call(args, denied.decision)
-        shown, validated = self._validator.validate(args, signature)
+        shown, validated = self._validator.validate(with_defaults(args, signature), signature)
         return _Call(args, await self._session.acall(self.tool.qualified_name, shown, id=id), signature, validated)
 
     async def _needs_approval(self, context: RunContextWrapper[Any], args: dict[str, Any], id: str) -> bool:
@@ -137,9 +137,11 @@ class GuardedTool:
         call = await self._take(context)
 
         def work() -> Any:
+            filled = with_defaults(call.args, call.signature)
+            text = arguments if filled == call.args else json.dumps(filled)
             if call.validated:
-                context._function_tool_arguments = replace(call.validated.result(), arguments=arguments)
-            return self._inner.on_invoke_tool(context, arguments)
+                context._function_tool_arguments = replace(call.validated.result(), arguments=text)
+            return self._inner.on_invoke_tool(context, text)
 
         def read(output: Any) -> Outcome:
             if not isinstance(output, str):

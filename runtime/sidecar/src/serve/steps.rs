@@ -63,7 +63,11 @@ fn fields(shape: &Shape) -> Value {
             let names: Vec<_> = record.fields.iter().map(|field| &field.name).collect();
             let within = record.fields.iter().map(|field| (field.name.to_string(), fields_within(&field.shape)));
             let within = Map::from_iter(within.filter(|(_, inner)| !inner.is_null()));
-            json!({"fields": names, "closed": record.extra == Extra::Refuse, "within": within})
+            let defaults = record.fields.iter().filter_map(|field| {
+                Some((field.name.to_string(), serde_json::from_str(&field.default.as_ref()?.to_json()).ok()?))
+            });
+            let defaults = Map::from_iter(defaults);
+            json!({"fields": names, "closed": record.extra == Extra::Refuse, "within": within, "defaults": defaults})
         }
         _ => Value::Null,
     }
