@@ -112,6 +112,10 @@ impl Place<'_> {
     }
 }
 
+/// Ends each row that has a checksum. Without it, a changed length could pass the checksum off as part of the value.
+/// Neither text nor a number is written with such an end.
+const SEAL: [u8; 4] = [0xc1, 0xf7, 0xa9, 0xfe];
+
 /// The value, and then a checksum of it: a database does not notice a changed byte, which could refill a budget.
 fn encode<V: Row>(value: &V) -> Stored<Vec<u8>> {
     let mut bytes = postcard::to_stdvec(value).map_err(StoreError::damaged)?;
@@ -122,14 +126,15 @@ fn encode<V: Row>(value: &V) -> Stored<Vec<u8>> {
 /// The format lets a row go without its checksum.
 fn decode<V: Row>(bytes: &[u8]) -> Stored<V> {
     match postcard::take_from_bytes(bytes) {
-        Ok((value, rest)) if rest.is_empty() || *rest == checksum(&bytes[..bytes.len() - rest.len()]) => Ok(value),
+        Ok((value, [])) if !bytes.ends_with(&SEAL) => Ok(value),
+        Ok((value, rest)) if *rest == checksum(&bytes[..bytes.len() - rest.len()]) => Ok(value),
         _ => Err(StoreError::damaged("a row of state has been altered; `aura ledger rebuild` builds it again")),
     }
 }
 
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let [a, b, c, d, ..] = *blake3::hash(bytes).as_bytes();
-    [a, b, c, d]
+fn checksum(bytes: &[u8]) -> [u8; 8] {
+    let ([a, b, c, d, ..], [e, f, g, h]) = (*blake3::hash(bytes).as_bytes(), SEAL);
+    [a, b, c, d, e, f, g, h]
 }
 
 /// Rows by key.
@@ -350,5 +355,26 @@ impl<V: Row> Queue<V> {
             return Some(guess);
         }
         self.rows.binary_search_by_key(&number, |(found, _)| *found).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_changed_byte_passes_for_a_row_without_a_checksum() {
+        fn check<V: Row + PartialEq + std::fmt::Debug>(value: V) {
+            let whole = encode(&value).unwrap();
+            assert_eq!(decode::<V>(&whole).unwrap(), value);
+            assert_eq!(decode::<V>(&postcard::to_stdvec(&value).unwrap()).unwrap(), value);
+            for (index, change) in (0..whole.len()).flat_map(|index| (1..=u8::MAX).map(move |change| (index, change))) {
+                let mut bytes = whole.clone();
+                bytes[index] ^= change;
+                assert!(decode::<V>(&bytes).is_err(), "{bytes:?}");
+            }
+        }
+        (0..64u64).for_each(check);
+        check(vec![1u8, 2, 3]);
     }
 }
