@@ -42,11 +42,10 @@ fn a_locked_store_denies_until_it_is_free() {
 #[test]
 fn a_store_that_has_lost_events_is_refused_until_they_are_back() {
     const LOST: &str = "it has lost its last";
-    let damages: [(Damage, &str); 7] = [
+    let damages: [(Damage, &str); 6] = [
         (|site| fs::remove_file(site.path(LOG)).unwrap(), LOST),
         (|site| overwrite(site, LOG, 100, b"garbage"), LOST),
         (|site| _ = site.write(LOG, &site.read(LOG)[..9000]), LOST),
-        (|site| fs::remove_file(site.path(FILE)).unwrap(), LOST),
         (|site| _ = site.write(FILE, ""), LOST),
         (|site| _ = [site.write(LOG, ""), site.write(FILE, &site.read(FILE)[..9000])], "damaged"),
         (|site| overwrite(site, FILE, 4096, &[0xa5; 14 * 4096]), "damaged"),
@@ -78,8 +77,10 @@ fn the_operator_can_go_back_to_a_backup_or_start_afresh() {
         fs::remove_file(site.path("store.db-mark")).unwrap();
         Door::open(kind, site, FILE).assert_left(90);
 
-        [FILE, LOG].into_iter().for_each(|name| fs::remove_file(site.path(name)).unwrap());
-        Door::open(kind, site, FILE).assert_left(100);
+        for names in [&[FILE, LOG][..], &[FILE]] {
+            names.iter().for_each(|name| fs::remove_file(site.path(name)).unwrap());
+            Door::open(kind, site, FILE).assert_left(100);
+        }
     });
 }
 
@@ -89,10 +90,14 @@ fn a_store_that_is_moved_or_replaced_in_use_denies_until_it_is_back() {
         let mut door = Door::spent(kind, site);
         let cause =
             if kind == Kind::Hook { "it has lost its last" } else { "deleted, emptied or replaced while in use" };
-        for name in [FILE, LOG] {
+        // Between hooks nobody has the store open, and to take its file away is to ask for a new one.
+        for name in [FILE, LOG].into_iter().skip(usize::from(kind == Kind::Hook)) {
             fs::rename(site.path(name), site.path("aside")).unwrap();
             door.assert_fails(cause);
             if kind != Kind::Hook {
+                if name == FILE {
+                    assert_has(&refusal(Kind::Hook, site), "deleted or moved while in use");
+                }
                 fs::copy(site.path("aside"), site.path(name)).unwrap();
                 door.assert_fails(cause);
             }

@@ -110,6 +110,11 @@ impl Store {
     }
 }
 
+/// Where a store in memory puts what it has no room for. `/tmp` is often in memory itself.
+fn temporary_folder() -> PathBuf {
+    std::env::var_os("TMPDIR").unwrap_or_else(|| "/var/tmp".into()).into()
+}
+
 /// Whether it is a URL that lacks a slash, or a list of a database's settings.
 fn is_meant_for_postgres(address: &str) -> bool {
     let beginnings = ["postgres:", "postgresql:", "host=", "dbname=", "user="];

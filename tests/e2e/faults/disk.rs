@@ -22,9 +22,13 @@ fn limit(pid: Pid, bytes: Option<u64>) {
 
 /// Starts the adapter through another program, with a call on its input.
 fn start_through(wrapper: &[&str], kind: Kind, site: &Site) -> Run {
+    run_through(wrapper, &arguments(kind, "folder/store.db"), site)
+}
+
+fn run_through(wrapper: &[&str], arguments: &[&str], site: &Site) -> Run {
     let aura = site.command();
     let mut command = Command::new(wrapper[0]);
-    command.args(&wrapper[1..]).arg(aura.get_program()).args(arguments(kind, "folder/store.db"));
+    command.args(&wrapper[1..]).arg(aura.get_program()).args(arguments);
     command.current_dir(site.path("")).envs(aura.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let event = site.write("event.json", hook_event("PreToolUse", "1", "pay", json!({"amount": 1})).to_string());
     let output = command.stdin(fs::File::open(event).unwrap()).output().unwrap();
@@ -105,18 +109,33 @@ fn the_ledger_of_a_memory_store_with_a_shadow_outlasts_a_full_disk() {
 }
 
 #[test]
-fn a_read_only_store_is_refused_and_works_once_it_is_not() {
+fn the_ledger_of_a_memory_store_with_a_shadow_needs_no_folder() {
+    let scratch = built(POLICY);
+    let mut command = Server::command(&scratch, "127.0.0.1:0");
+    let server = Server::spawn(command.args(["--store", "memory", "--shadow", "p.wasm"]).env("TMPDIR", "missing"));
+    limit(server.pid(), Some(16 << 10));
+    let message = json!({"type": "user", "text": "x".repeat(1 << 20)});
+    assert!((0..12).all(|_| send(server.events().json(&message)).0 == 200), "{}", server.log());
+}
+
+#[test]
+fn a_read_only_store_can_be_audited_and_serves_once_it_is_writable() {
     // Root would write all the same.
     let wrapper = if geteuid().is_root() { &["setpriv", "--bounding-set=-dac_override"][..] } else { &["env"] };
     each_kind(|kind, site| {
         Door::open(kind, site, "folder/store.db").pay(90).unwrap();
         site.run(&["ledger", "verify", "--store", "folder/store.db"]).exits(0);
-        for (name, mode) in [("folder/store.db", 0o444), ("folder", 0o500)] {
+        for (name, mode) in [("folder", 0o500), ("folder/store.db", 0o444)] {
             fs::set_permissions(site.path(name), Permissions::from_mode(mode)).unwrap();
             assert_has(&start_through(wrapper, kind, site).exits(2).stderr, "read-only");
-            assert!(!site.path("folder/store.db-shm").exists());
+            if name != "folder" {
+                run_through(wrapper, &["ledger", "verify", "--store", name], site).exits(0);
+                run_through(wrapper, &["ledger", "replay", "p.wasm", "--store", name], site).exits(0);
+                run_through(wrapper, &["session", "show", "p.wasm", "--store", name], site).exits(0);
+            }
             fs::set_permissions(site.path(name), Permissions::from_mode(mode | 0o200)).unwrap();
         }
-        Door::open(kind, site, "folder/store.db").assert_left(10);
+        start_through(wrapper, Kind::Hook, site).exits(0);
+        Door::open(kind, site, "folder/store.db").assert_left(9);
     });
 }

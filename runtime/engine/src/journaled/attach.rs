@@ -19,6 +19,9 @@ const KEPT_LAYOUTS: usize = 4;
 impl Journaled {
     /// Carries on from the contract's state, which is built from the ledger if the store has none.
     pub fn attach(journal: Arc<dyn Journal>, contract: Contract, options: Options) -> Result<Self, EngineError> {
+        if journal.is_read_only() && !options.shadow {
+            return Err(StoreError::Failed("it is read-only".to_owned()).into());
+        }
         let policy = &contract.manifest().policy;
         let known = journal.run(|transaction| {
             let is_known = transaction.find_layout(policy, &contract.layout())?.is_some();

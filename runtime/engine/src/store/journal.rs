@@ -30,6 +30,11 @@ pub(crate) trait Journal: Send + Sync {
     /// How many batches of events are worth having under way at once. With none, events are not batched.
     fn lanes(&self) -> usize;
 
+    /// Whether it was opened for reading alone, as an archived copy is.
+    fn is_read_only(&self) -> bool {
+        false
+    }
+
     /// See [`crate::Store::close_lightly`].
     fn close_lightly(&self) {}
 

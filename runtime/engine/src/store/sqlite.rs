@@ -99,6 +99,10 @@ impl Journal for Sqlite {
         self.witness.is_none()
     }
 
+    fn is_read_only(&self) -> bool {
+        self.witness.as_ref().is_some_and(Witness::is_read_only)
+    }
+
     fn close_lightly(&self) {
         self.closes_lightly.store(true, Ordering::Relaxed);
     }

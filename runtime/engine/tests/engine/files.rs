@@ -81,6 +81,23 @@ fn a_newer_or_foreign_file_is_refused_and_left_alone() {
 }
 
 #[test]
+fn a_link_in_place_of_the_mark_is_not_followed() {
+    let file = StoreFile::new();
+    drop(file.open());
+    let [mark, notes] = ["db-mark", "txt"].map(|extension| file.path().with_extension(extension));
+    fs::write(&notes, "my own notes").unwrap();
+    fs::set_permissions(&notes, fs::Permissions::from_mode(0o644)).unwrap();
+    fs::remove_file(&mark).unwrap();
+    std::os::unix::fs::symlink(&notes, mark).unwrap();
+    for _ in 0..2 {
+        assert!(Store::file(&file.path()).unwrap_err().to_string().contains("`-mark` file cannot be opened"));
+        fs::remove_file(file.path()).unwrap();
+    }
+    assert_eq!(fs::read_to_string(&notes).unwrap(), "my own notes");
+    assert_eq!(notes.metadata().unwrap().mode() & 0o777, 0o644);
+}
+
+#[test]
 fn a_url_is_refused_without_being_repeated() {
     let error = Store::open("mysql://aura:password@db.example/aura").unwrap_err();
     assert_eq!(error.to_string(), "`mysql://` stores are not supported; give a file path, `postgres://…` or `memory`");
@@ -97,8 +114,10 @@ fn an_address_that_was_not_meant_as_a_file_makes_none() {
 #[test]
 fn pruned_entries_leave_nothing_in_the_file() {
     let file = StoreFile::new();
-    let engine = engine("policy p node read()", &file.open());
-    (0..20).for_each(|_| Agent::new(&engine, "s").complete("read", "{}", &format!("{:?}", "hunter2 ".repeat(2000))));
+    let engine = engine("policy p node read(path: string)", &file.open());
+    for text in (0..20).map(|size| "hunter2 ".repeat(1 + size * size * 5)) {
+        Agent::new(&engine, "s").complete("read", &format!(r#"{{"path":"{text}"}}"#), &format!("{text:?}"));
+    }
     assert_eq!(engine.prune(1.into()).unwrap(), 40);
     drop(engine);
     assert!(!String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains("hunter2"));

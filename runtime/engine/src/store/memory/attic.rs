@@ -56,8 +56,7 @@ impl Attic {
 }
 
 fn open() -> Result<Connection, Box<dyn Error>> {
-    // `/tmp` is often in memory.
-    let parent = std::env::var_os("TMPDIR").unwrap_or_else(|| "/var/tmp".into());
+    let parent = crate::store::temporary_folder();
     let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
     let connection = Connection::open(folder.path().join("idle.db"))?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;

@@ -17,6 +17,7 @@ use super::tables::SCHEMA;
 use super::witness::{self, LOG, MARK, Witness, beside};
 use crate::StoreError;
 use crate::error::Stored;
+use crate::store::temporary_folder;
 
 /// `Aura` in ASCII.
 const APPLICATION_ID: i32 = 0x4175_7261;
@@ -43,10 +44,12 @@ pub(super) fn open(path: &Path) -> Stored<(Connection, Witness)> {
     })
 }
 
-/// A database without a name, for which SQLite makes a file only once its cache is full.
+/// A database without a name, for which SQLite makes a file only once its cache is full. It stays in memory where no
+/// file can be made, as in a read-only container.
 pub(super) fn temporary() -> rusqlite::Result<Connection> {
-    let connection = connect_to(Path::new(""))?;
-    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -8192")?;
+    let name = if tempfile::tempfile_in(temporary_folder()).is_ok() { "" } else { ":memory:" };
+    let connection = connect_to(Path::new(name))?;
+    connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192")?;
     connection.execute_batch(SCHEMA)?;
     Ok(connection)
 }
@@ -61,26 +64,29 @@ fn connect(path: &Path) -> Opened<(Connection, Witness)> {
         witness::check_position(&path, 0, mark)?;
     }
     let connection = connect_to(&path)?;
-    // Reading would add files that are read-only too, and that stay so once this one no longer is.
-    if connection.is_readonly(MAIN_DB)? {
-        return Err("it is read-only".into());
+    let is_read_only = connection.is_readonly(MAIN_DB)?;
+    if !is_read_only {
+        make_writable(&path);
     }
-    let is_new = is_new(&connection)?;
+    let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'ledger'), 0)";
+    let position = if is_new(&connection)? { 0 } else { connection.query_row(sql, [], |row| row.get(0))? };
+    if let Err(loss) = witness::check_position(&path, position, mark) {
+        // Closing would delete what is left of the log.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        return Err(loss.into());
+    }
     make_private(&path)?;
     use_write_ahead_log(&connection)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
     // Events change the same few hundred pages again and again. A checkpoint writes each once, so rarer ones cost less.
     connection.execute_batch("PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -8192")?;
-    if is_new {
+    // Freed space would otherwise keep the arguments of finished calls, even once their entries have been pruned.
+    connection.execute_batch("PRAGMA secure_delete = ON")?;
+    // This reading also opens the log of a backup that had none.
+    if is_new(&connection)? {
         initialise(&connection)?;
     }
-    let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'ledger'), 0)";
-    if let Err(loss) = witness::check_position(&path, connection.query_row(sql, [], |row| row.get(0))?, mark) {
-        // Closing would delete what is left of the log.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        return Err(loss.into());
-    }
-    Ok((connection, Witness::new(&path)?))
+    Ok((connection, Witness::new(&path, is_read_only)?))
 }
 
 fn connect_to(path: &Path) -> rusqlite::Result<Connection> {
@@ -116,7 +122,7 @@ fn create(path: &Path) -> Opened<()> {
     if let Some(folder) = path.parent() {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     }
-    witness::forget_deleted(path);
+    witness::forget_deleted(path)?;
     match File::options().write(true).create_new(true).mode(0o600).open(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
         _ if !fs::metadata(path)?.is_file() => Err("it is not a file".into()),
@@ -139,10 +145,25 @@ fn is_new(connection: &Connection) -> Opened<bool> {
     }
 }
 
+/// The permissions of a plain file, and none for a link or a file that is not there.
+fn mode(file: &Path) -> u32 {
+    fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file).map_or(0, |file| file.permissions().mode())
+}
+
+/// Reading a read-only store adds files that are read-only too, and that stay so once the store no longer is.
+fn make_writable(path: &Path) {
+    for file in [LOG, "-shm", MARK].map(|suffix| beside(path, suffix)) {
+        if mode(&file) & 0o600 == 0o400 {
+            // If this fails, so does the first write.
+            _ = fs::set_permissions(&file, Permissions::from_mode(mode(&file) | 0o200));
+        }
+    }
+}
+
 /// The ledger holds arguments and results. SQLite gives the files that it adds the mode of the database.
 fn make_private(path: &Path) -> Opened<()> {
     for file in ["", LOG, "-shm", MARK].map(|suffix| beside(path, suffix)) {
-        let mode = fs::metadata(&file).map_or(0, |metadata| metadata.permissions().mode());
+        let mode = mode(&file);
         if mode & 0o077 != 0 {
             fs::set_permissions(&file, Permissions::from_mode(mode & 0o600))
                 .map_err(|error| format!("other users can open it, and that cannot be changed: {error}"))?;

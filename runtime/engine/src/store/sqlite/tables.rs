@@ -248,11 +248,7 @@ impl Transaction for Database {
                          WHERE +policy = ?1 AND position BETWEEN ?2 AND ?3 GROUP BY +session) AS last \
                    WHERE sessions.policy = ?1 AND sessions.session = last.session";
         self.execute(sql, params)?;
-        // Freed pages would otherwise keep their arguments and results.
-        let overwrite = |is_on: bool| self.with(|connection| connection.pragma_update(None, "secure_delete", is_on));
-        overwrite(true)?;
         self.execute("DELETE FROM ledger WHERE +policy = ? AND position BETWEEN ? AND ?", params)?;
-        overwrite(false)?;
         let behind = self.layouts_where(policy, "SELECT id FROM layouts WHERE policy = ?1 AND cursor < ?3", params)?;
         behind.iter().try_for_each(|layout| self.drop_layout(layout))
     }

@@ -4,10 +4,12 @@
 //! budgets. So the ledger's latest position is also kept in a file beside the store, the *mark*. It is written after
 //! the commit and never synced, so it may lag behind the store, but is never ahead of one that is whole.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
+
+use rustix::fs::OFlags;
 
 use crate::StoreError;
 use crate::error::Stored;
@@ -27,11 +29,25 @@ pub(super) fn read_mark(store: &Path) -> i64 {
     fs::read(beside(store, MARK)).ok().and_then(|bytes| bytes.try_into().ok()).map_or(0, i64::from_le_bytes)
 }
 
-/// Whoever deletes both the file and its log wants a new store.
-pub(super) fn forget_deleted(store: &Path) {
-    if !store.exists() && !beside(store, LOG).exists() {
-        _ = File::options().write(true).truncate(true).open(beside(store, MARK));
+/// A link in its place is not followed, since some other file would be overwritten, or given away by root.
+fn open_mark(store: &Path, create: bool) -> io::Result<File> {
+    let no_link = OFlags::NOFOLLOW.bits().cast_signed();
+    File::options().read(true).write(true).create(create).mode(0o600).custom_flags(no_link).open(beside(store, MARK))
+}
+
+/// Whoever deletes the file wants a new store. But that would take the log from any process that still has the old one.
+pub(super) fn forget_deleted(store: &Path) -> Result<(), &'static str> {
+    let Some(Ok(mark)) = (!store.exists()).then(|| open_mark(store, false)) else { return Ok(()) };
+    if !beside(store, LOG).exists() || !matches!(mark.try_lock(), Err(TryLockError::WouldBlock)) {
+        _ = mark.set_len(0);
+        return Ok(());
     }
+    // The lock may be that of a process that is making the new store too.
+    _ = mark.lock_shared();
+    if read_mark(store) == 0 || store.exists() {
+        return Ok(());
+    }
+    Err("it was deleted or moved while in use; move it back, or stop the process that has it open")
 }
 
 /// Refuses a store that ends before its mark.
@@ -51,20 +67,29 @@ pub(super) fn check_position(store: &Path, position: i64, mark: i64) -> Result<(
 pub(super) struct Witness {
     /// The database and its log, each with the inode that the connection has open.
     files: [(PathBuf, u64); 2],
-    mark: File,
+    /// Every process that can write the store holds a shared lock on this. A read-only store needs none.
+    mark: Option<File>,
 }
 
 impl Witness {
     /// The connection must have read the store, so that its log exists.
-    pub fn new(store: &Path) -> io::Result<Self> {
-        let mark = File::options().write(true).create(true).truncate(false).mode(0o600).open(beside(store, MARK))?;
+    pub fn new(store: &Path, is_read_only: bool) -> io::Result<Self> {
         let (own, log) = (fs::metadata(store)?, beside(store, LOG));
-        if rustix::process::geteuid().is_root() {
-            // As SQLite does with its files, so that a look by root does not lock the store's user out.
-            _ = fchown(&mark, Some(own.uid()), Some(own.gid()));
+        let mark = (!is_read_only).then(|| open_mark(store, true)).transpose();
+        let mark = mark.map_err(|error| io::Error::other(format!("its `{MARK}` file cannot be opened: {error}")))?;
+        if let Some(mark) = &mark {
+            _ = mark.lock_shared();
+            if rustix::process::geteuid().is_root() {
+                // As SQLite does with its files, so that a look by root does not lock the store's user out.
+                _ = fchown(mark, Some(own.uid()), Some(own.gid()));
+            }
         }
         let (inode, _) = inode_and_size(&log)?;
         Ok(Self { files: [(store.into(), own.ino()), (log, inode)], mark })
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.mark.is_none()
     }
 
     /// Comes before each commit, which would otherwise go to a file that nobody can find again.
@@ -83,7 +108,7 @@ impl Witness {
     /// The ledger has been committed up to this position.
     pub fn mark(&self, position: i64) {
         // The event is durable whatever becomes of this.
-        _ = self.mark.write_all_at(&position.to_le_bytes(), 0);
+        _ = self.mark.as_ref().map(|mark| mark.write_all_at(&position.to_le_bytes(), 0));
     }
 }
 
