@@ -125,7 +125,7 @@ fn together(api: &Api, jobs: Vec<Job>) -> bool {
     if events.is_empty() {
         return true;
     }
-    let outcome = api.service.decide_together(&events);
+    let outcome = api.service.decide_together(&version, &events);
     let is_taken = matches!(outcome, Ok(Some(_)));
     let mut decisions = outcome.map(|decisions| decisions.unwrap_or_default().into_iter());
     for (parsed, reply) in batch {

@@ -20,13 +20,14 @@ impl Version {
 }
 
 impl Service {
-    /// As [`Service::decide`] for each event, with its `traceparent`. On an error, deny them all. `None` means that
+    /// As [`Service::decide_with`] for each event, with its `traceparent`. On an error, deny them all. `None` means that
     /// nothing has happened, and that each must be decided alone.
     pub fn decide_together(
         &self,
+        version: &Version,
         events: &[(&Event<'_>, &Submission<'_>, Option<&str>)],
     ) -> Result<Option<Vec<Option<Decision>>>, EngineError> {
-        let (version, began) = (self.version(), Instant::now());
+        let began = Instant::now();
         if !version.batches() {
             return Ok(None);
         }
@@ -35,7 +36,7 @@ impl Service {
         let decisions = outcome.inspect_err(|error| events.iter().for_each(|(event, ..)| self.lament(event, error)))?;
         let elapsed = began.elapsed();
         for ((event, submission, traceparent), decision) in events.iter().zip(decisions.iter().flatten()) {
-            self.announce(&version, event, submission, decision.as_ref(), elapsed, *traceparent);
+            self.announce(version, event, submission, decision.as_ref(), elapsed, *traceparent);
         }
         Ok(decisions)
     }
