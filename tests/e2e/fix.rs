@@ -19,10 +19,12 @@ fn the_patch_is_shown_and_written_only_when_asked() {
 
 #[test]
 fn a_file_keeps_its_byte_order_mark_and_line_ends() {
-    let saved = format!("\u{feff}{}", LOOSE.replace('\n', "\r\n"));
-    let scratch = Scratch::with(&[("p.aura", &saved)]);
-    scratch.run(&["fix", "p.aura", "--write"]).exits(0);
-    assert_eq!(scratch.read("p.aura"), saved.replace("500", "100").as_bytes());
+    let windows = format!("\u{feff}{}", LOOSE.replace('\n', "\r\n"));
+    for saved in [windows, LOOSE.replace('\n', "\r"), LOOSE.replacen('\n', "\r\n", 3), LOOSE.trim_end().into()] {
+        let scratch = Scratch::with(&[("p.aura", &saved)]);
+        scratch.run(&["fix", "p.aura", "--write"]).exits(0);
+        assert_eq!(scratch.read("p.aura"), saved.replace("500", "100").as_bytes());
+    }
 }
 
 #[test]

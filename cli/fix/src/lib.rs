@@ -7,6 +7,7 @@ mod claims;
 mod edges;
 mod findings;
 mod patch;
+mod repairer;
 pub mod syntax;
 mod vetting;
 
@@ -17,11 +18,14 @@ use aura_driver::outcome::Outcome;
 use aura_driver::suite;
 use aura_ir::property::Property;
 use aura_ir::{Check, Span};
+use similar::{Algorithm, DiffableStr};
 
-use self::patch::{Candidate, Draft};
+use self::patch::Draft;
+use self::repairer::Repairer;
+pub use self::repairer::{Fixed, fix};
 
-/// How many patches are tried for one problem.
-const MAX_CANDIDATES: usize = 16;
+/// The byte order mark.
+const MARK: char = '\u{feff}';
 
 /// A finding, or a violated property.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,16 +91,6 @@ pub fn own_tests(outcome: &Outcome) -> anyhow::Result<impl Fn(&Outcome) -> Resul
     })
 }
 
-/// What came of repairing a whole policy.
-pub struct Fixed {
-    /// The policy with every repair, checked.
-    pub outcome: Outcome,
-    /// Each repair's title, and the problems that it removed.
-    pub repaired: Vec<(String, Vec<Problem>)>,
-    /// The problems that remain, and why.
-    pub left: Vec<(Problem, String)>,
-}
-
 impl Problem {
     /// Whether both are the same problem, in versions whose text has moved.
     fn is(&self, other: &Self) -> bool {
@@ -124,28 +118,8 @@ pub fn problems(outcome: &Outcome) -> Vec<Problem> {
 
 /// The smallest patch that repairs one problem and does no harm, or why there is none.
 pub fn repair(outcome: &Outcome, problem: &Problem, tests: Tests<'_>) -> Result<Repair, String> {
-    attempt(outcome, problem, tests).map(|(repair, _)| repair)
-}
-
-/// Repairs all that can be repaired, one problem after another.
-pub fn fix(mut outcome: Outcome, tests: Tests<'_>) -> Fixed {
-    let (mut repaired, mut refused) = (Vec::new(), Vec::<(Problem, String)>::new());
-    loop {
-        let before = problems(&outcome);
-        let reason =
-            |problem: &Problem| refused.iter().find(|(it, _)| it.is(problem)).map(|(_, reason)| reason.clone());
-        let Some(problem) = before.iter().find(|problem| reason(problem).is_none()) else {
-            let left = before.iter().filter_map(|problem| Some((problem.clone(), reason(problem)?))).collect();
-            return Fixed { outcome, repaired, left };
-        };
-        match attempt(&outcome, problem, tests) {
-            Ok((repair, patched)) => {
-                repaired.push((repair.title, vetting::missing_from(&problems(&patched), &before)));
-                outcome = patched;
-            }
-            Err(reason) => refused.push((problem.clone(), reason)),
-        }
-    }
+    let draft = Draft::of(outcome).ok_or("the policy does not compile")?;
+    Repairer::new(tests).one(&draft, problem).map(|(repair, _)| repair)
 }
 
 /// The rule that would most likely make a property hold. It is not vetted.
@@ -154,34 +128,24 @@ pub fn suggestion(outcome: &Outcome, property: &Property) -> Option<String> {
     claims::direct(&draft, property).ok()?.into_iter().next().map(|candidate| candidate.title)
 }
 
-fn attempt(outcome: &Outcome, problem: &Problem, tests: Tests<'_>) -> Result<(Repair, Outcome), String> {
-    let draft = Draft::of(outcome).ok_or("the policy does not compile")?;
-    let property = draft.policy.properties.iter().find(|it| problem.name.as_deref() == Some(&it.name));
-    let candidates = match property {
-        Some(property) => claims::candidates(&draft, property)?,
-        None => findings::candidates(&draft, problem)?,
-    };
-    let mut nearest = None::<(vetting::Refusal, String)>;
-    for Candidate { title, edits } in candidates.into_iter().take(MAX_CANDIDATES) {
-        let edits: Vec<_> = edits.into_iter().map(|edit| draft.keeping_comments(edit)).collect();
-        match vetting::vet(outcome, draft.apply(&edits), problem, tests) {
-            Ok(patched) => return Ok((Repair { title, edits }, patched)),
-            Err(refusal) if nearest.as_ref().is_none_or(|(best, _)| best.stage < refusal.stage) => {
-                nearest = Some((refusal, title))
-            }
-            Err(_) => {}
+/// `text` with the byte order mark and the line ends that a file was saved with. Each line ends as the one does that it
+/// keeps, replaces or follows.
+pub fn in_style_of(saved: &str, text: &str) -> String {
+    fn lines(text: &str) -> (Vec<&str>, Vec<&str>) {
+        let lines = text.trim_start_matches(MARK).tokenize_lines().into_iter();
+        lines.map(|line| line.split_at(line.trim_end_matches(['\r', '\n']).len())).unzip()
+    }
+    let ((old, old_ends), (new, new_ends)) = (lines(saved), lines(text));
+    let mut styled = String::from_iter(saved.starts_with(MARK).then_some(MARK));
+    for change in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        for (offset, line) in change.new_range().enumerate() {
+            let models = &old_ends[..(change.old_range().start + offset + 1).min(change.old_range().end)];
+            let end = models.iter().rev().chain(&old_ends).find(|end| !end.is_empty());
+            styled += new[line];
+            styled += end.filter(|_| !new_ends[line].is_empty()).unwrap_or(&new_ends[line]);
         }
     }
-    Err(nearest.map_or("no patch to this file is known for it".into(), |(refusal, title)| {
-        format!("to {title} {}", refusal.reason)
-    }))
-}
-
-/// `text` with the byte order mark and the line ends that a file was saved with.
-pub fn in_style_of(saved: &str, text: &str) -> String {
-    let mark = if saved.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let line_end = ["\r\n", "\r"].into_iter().find(|end| saved.contains(end)).unwrap_or("\n");
-    mark.to_owned() + &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\n', line_end)
+    styled
 }
 
 /// The change from one text of a file to another, as `patch` and `git apply -p0` read it.

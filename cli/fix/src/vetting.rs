@@ -31,8 +31,8 @@ pub fn missing_from(some: &[Problem], all: &[Problem]) -> Vec<Problem> {
     all.iter().filter(is_missing).cloned().collect()
 }
 
-/// The policy with `text` for its root file, if that repairs the problem and does no harm.
-pub fn vet(before: &Outcome, text: String, problem: &Problem, tests: Tests<'_>) -> Result<Outcome, Refusal> {
+/// The policy with `text` for its root file, if that repairs the problems and does no harm.
+pub fn vet(before: &Outcome, text: String, meant: &[&Problem], tests: Tests<'_>) -> Result<Outcome, Refusal> {
     let mut files = before.sources.to_sources();
     files.files.iter_mut().take(1).for_each(|(_, root)| root.clone_from(&text));
     let after = Outcome::compiled_from(&before.path, &files).verified();
@@ -44,9 +44,11 @@ pub fn vet(before: &Outcome, text: String, problem: &Problem, tests: Tests<'_>) 
         outcome.properties.iter().any(|it| it.name == name && it.verdict == ProofVerdict::Proved)
     };
     let (had, has) = (problems(before), problems(&after));
-    if !missing_from(&has, &had).iter().any(|it| it.is(problem))
-        || problem.name.as_ref().is_some_and(|name| !is_proved(&after, name))
-    {
+    let gone = missing_from(&has, &had);
+    let is_repaired = |problem: &&Problem| {
+        gone.iter().any(|it| it.is(problem)) && problem.name.as_ref().is_none_or(|name| is_proved(&after, name))
+    };
+    if !meant.iter().all(is_repaired) {
         return refuse(1, "is not enough");
     }
     if let Some(fresh) = missing_from(&had, &has).first() {

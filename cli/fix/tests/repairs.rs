@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+use std::cell::Cell;
 use std::path::Path;
 
 use aura_driver::outcome::Outcome;
@@ -127,4 +128,25 @@ fn a_patch_that_a_test_refuses_gives_way_to_the_next() {
     assert_eq!(fixed_with(policy, needs_more).0, policy.replace("a -> a", "a -> a at most 10 times"));
     let (text, left) = fixed_with(policy, |_| Err("the test".into()));
     assert_eq!((text.as_str(), left[0].ends_with("would break the test")), (policy, true));
+}
+
+#[test]
+fn an_added_line_ends_as_the_one_before_it() {
+    assert_eq!(aura_fix::in_style_of("a\nb\r\nc", "z\na\nb\nx\nc\ny\n"), "z\na\nb\r\nx\r\nc\r\ny\r\n");
+}
+
+#[test]
+fn many_problems_are_vetted_together() {
+    let sinks = String::from_iter((0..20).map(|at| format!("@outbound node send{at}()\n")));
+    let (source, vettings) = (format!("policy p\nnode read() {{ taints untrusted }}\n{sinks}"), Cell::new(0));
+    let fixed = fix(Outcome::compiled_text(Path::new("p.aura"), source).verified(), &|patched| {
+        vettings.set(vettings.get() + 1);
+        let is_kept = patched.sources.get(0).unwrap().text.contains("send17()\n");
+        if is_kept { Ok(()) } else { Err("a test".into()) }
+    });
+    assert!(
+        fixed.repaired.iter().all(|(title, problems)| title.contains(problems[0].message.split(' ').next().unwrap()))
+    );
+    assert_eq!((fixed.repaired.len(), fixed.left.len()), (19, 1));
+    assert!(vettings.get() < 12, "{vettings:?}");
 }

@@ -75,8 +75,7 @@ pub fn load(path: &Path) -> Result<Outcome> {
 /// The policy. If there is none, the errors go to standard error.
 pub fn compiled(outcome: &Outcome) -> Result<&Policy, Status> {
     outcome.policy.as_ref().ok_or_else(|| {
-        let stderr = std::io::stderr();
-        _ = report::text::write(&mut BufWriter::new(stderr.lock()), outcome, &[], Palette::of(&stderr));
+        report::text::complain(outcome);
         Status::Failed
     })
 }

@@ -36,8 +36,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let saved = read()?;
     let outcome = Outcome::compiled_text(path, saved.clone()).verified();
     if outcome.policy.is_none() {
-        let stderr = std::io::stderr();
-        report::text::write(&mut BufWriter::new(stderr.lock()), &outcome, &[], Palette::of(&stderr))?;
+        report::text::complain(&outcome);
         return Ok(Status::Failed.into());
     }
     let tests = aura_fix::own_tests(&outcome)?;
