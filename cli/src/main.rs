@@ -24,7 +24,16 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // For `prove`, the usual status of a mistyped option would say UNPROVED.
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|name| name == "prove") => {
+            _ = error.print();
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = match cli.command {
         // These may run on every tool call, so they start no thread that they do not need.
         command @ Command::Sidecar(_) => command.run(),
         command => with_deep_stack(|| command.run()),

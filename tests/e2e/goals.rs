@@ -47,6 +47,7 @@ fn each_verdict_has_its_exit_status() {
     prove(&scratch, &[""], 3);
     scratch.run(&["prove", GOAL, "--policy", "missing.aura"]).exits(1);
     scratch.run(&["prove", &"never ".repeat(500)]).exits(1);
+    scratch.run(&["prove", GOAL, "--stict"]).exits(1);
 }
 
 #[test]
@@ -104,6 +105,10 @@ fn saved_goals_are_decided_again_strictly() {
     {
         scratch.write("aura.toml", saved.replace(old, new));
         scratch.run(&["prove", "--all"]).exits(2);
+    }
+    for (old, new, cause) in [("[[proofs]]", "[[proof]]", "under `proof`"), ("goal =", "goal", "line 4: ")] {
+        scratch.write("aura.toml", format!("# Ours.\n\n{}", saved[saved.find("[[").unwrap()..].replacen(old, new, 1)));
+        assert!(scratch.run(&["prove", "--all"]).exits(1).stderr.contains(cause));
     }
     scratch.write("aura.toml", &saved);
     scratch.write("shop.aura", POLICY.replace("900", "400"));

@@ -1,8 +1,9 @@
 //! The goals under `[[proofs]]` in `aura.toml`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use aura_driver::files;
 use serde::Deserialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
@@ -56,12 +57,21 @@ impl Project {
         };
         let read = || {
             let text = files::text(files::read(&path)?)?;
-            let version = text.parse::<DocumentMut>()?.get("version").map(Item::as_integer);
+            let located = |span: Option<Range<usize>>, message: &str| {
+                let before = &text.as_bytes()[..span.map_or(0, |span| span.start.min(text.len()))];
+                anyhow!("line {}: {message}", before.split(|byte| *byte == b'\n').count())
+            };
+            let document = text.parse::<DocumentMut>().map_err(|error| located(error.span(), error.message()))?;
+            let version = document.get("version").map(Item::as_integer);
             ensure!(
                 version.is_none_or(|it| it == Some(VERSION)),
                 "its `version` is not {VERSION}, so it needs another version of Aura"
             );
-            Ok((toml::from_str::<Contents>(&text)?.proofs, text))
+            if let Some((name, _)) = document.iter().find(|(name, item)| *name != "proofs" && holds_goal(item)) {
+                bail!("a goal stands under `{name}`, where nothing decides it: write `[[proofs]]`");
+            }
+            let contents = toml::from_str::<Contents>(&text).map_err(|error| located(error.span(), error.message()))?;
+            Ok((contents.proofs, text))
         };
         let (proofs, text) = read().with_context(|| format!("cannot read `{}`", path.display()))?;
         Ok(Self { path, proofs, text })
@@ -115,4 +125,9 @@ impl Project {
         files::write_atomically(&self.path, text.as_bytes())
             .with_context(|| format!("cannot write `{}`", self.path.display()))
     }
+}
+
+fn holds_goal(item: &Item) -> bool {
+    let mut tables = item.as_array_of_tables().into_iter().flatten().chain(item.as_table());
+    tables.any(|table| table.contains_key("goal"))
 }

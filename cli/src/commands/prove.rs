@@ -147,8 +147,7 @@ fn with_judge(policy: &Path, args: &Args, work: impl FnOnce(&Judge<'_>, &Outcome
     });
     let resolver = resolver.transpose()?;
     let Some(mut judge) = Judge::new(&outcome) else {
-        let stderr = std::io::stderr();
-        crate::report::text::write(&mut BufWriter::new(stderr.lock()), &outcome, &[], Palette::of(&stderr))?;
+        crate::report::text::complain(&outcome);
         return Ok(Exit::BadInput);
     };
     (judge.explains, judge.resolver) = (args.explain, resolver.as_ref());
