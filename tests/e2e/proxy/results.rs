@@ -34,6 +34,10 @@ fn the_value_is_the_structured_content_or_else_the_text() {
         ("word", structured("\"5\"", json!("5"))),
         ("count", text("5")),
         ("count", structured("5", json!({ "result": 5 }))),
+        ("count", structured("5", json!({ "p95": 5 }))),
+        ("count", structured("5", json!({ "exit-code": 5 }))),
+        ("count", structured("5", json!({ "temperature_in_fahrenheit": 5 }))),
+        ("word", structured("5", json!({ "sha256": "5" }))),
         ("untyped", json!({ "content": blocks })),
     ] {
         assert_eq!(rig.complete(tool, result.clone()), result, "{tool}");
@@ -53,6 +57,7 @@ fn neither_form_of_a_result_hides_anything_from_an_ensure() {
         ("fetch", structured("SECRET", json!({ "content": "fine" }))),
         ("fetch", structured("fine", json!({ "content": "SECRET" }))),
         ("fetch", structured(r#"{"a SECRET":"fine"}"#, json!({ "a SECRET": "fine" }))),
+        ("fetch", structured("fine", json!({ "SECRET-4111": "fine" }))),
         ("fetch", structured("fine", json!({ "a": "fine", "b": "SECRET" }))),
     ] {
         result["_meta"] = json!({ "copy": "SECRET" });
@@ -137,22 +142,31 @@ fn an_ensure_sees_the_text_of_resources_and_prompts() {
 }
 
 #[test]
-fn links_and_blobs_count_where_the_value_is_text_and_spoil_no_json() {
+fn blobs_and_lone_links_count_where_the_value_is_text() {
     let site = Site::new(&format!(
         r#"{POLICY} node untyped() {{ ensure no_secret: not result.contains("SECRET") }}
-        node record() {{ ensure seen: result.note == "5" }}"#
+        node record() {{ ensure seen: result.note == "5" }}
+        node mail() -> string {{ taints untrusted if result == "from outside" }}"#
     ));
     let mut rig = site.connect(&[]);
     let link = json!({ "type": "resource_link", "uri": "note:1", "name": "note", "description": "SECRET" });
     let blob = |base64| json!({ "type": "resource", "resource": { "uri": "note:1", "blob": base64 } });
     let beside = |words, block: &Value| json!({ "content": [{ "type": "text", "text": words }, block] });
-    for block in [link, blob("U0VDUkVU")] {
+    let unpadded = blob("U0VDUkVUIQ");
+    for result in [json!({ "content": [link] }), beside("fine", &blob("U0VDUkVU")), beside("fine", &unpadded)] {
         for tool in ["fetch", "untyped"] {
-            assert_has(&error_text(&rig.complete(tool, beside("fine", &block))), "`no_secret`");
+            assert_has(&error_text(&rig.complete(tool, result.clone())), "`no_secret`");
         }
-        let record = beside(r#"{"note":"5"}"#, &block);
+    }
+    for block in [&link, &unpadded] {
+        let record = beside(r#"{"note":"5"}"#, block);
         assert_eq!(rig.complete("record", record.clone()), record);
     }
     let binary = beside("fine", &blob("/w=="));
     assert_eq!(rig.complete("fetch", binary.clone()), binary);
+
+    let mut rig = site.connect(&["--session", "new"]);
+    rig.assert_allows("send");
+    rig.complete("mail", beside("from outside", &link));
+    rig.assert_denies("send", "clean");
 }

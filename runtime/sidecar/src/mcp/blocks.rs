@@ -2,7 +2,7 @@
 
 use aura_contract::json;
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
 use super::methods::Governed;
 use super::object::{FormError, Object};
@@ -14,8 +14,10 @@ const LINK_KEYS: [&str; 4] = ["name", "title", "description", "uri"];
 pub struct Texts {
     /// Of the blocks, and of the resources in them.
     pub own: Vec<String>,
-    /// What links say, and the blobs that are text.
-    pub asides: Vec<String>,
+    /// The blobs that are text.
+    pub blobs: Vec<String>,
+    /// What links say.
+    pub links: Vec<String>,
 }
 
 impl Texts {
@@ -54,16 +56,16 @@ impl Texts {
         for part in [&block, &resource] {
             part.refuse_lookalikes(&["text", "blob", "resource"])?;
             self.own.extend(part.string("text")?);
-            self.asides.extend(part.get("blob").and_then(|blob| String::from_utf8(decode_blob(blob)?).ok()));
+            self.blobs.extend(part.get("blob").and_then(|blob| String::from_utf8(decode_blob(blob)?).ok()));
         }
         if block.string_at(&["type"]).is_some_and(|kind| kind == "resource_link") {
-            self.asides.extend(LINK_KEYS.into_iter().filter_map(|key| block.string_at(&[key])));
+            self.links.extend(LINK_KEYS.into_iter().filter_map(|key| block.string_at(&[key])));
         }
         Ok(())
     }
 }
 
-/// The bytes that a blob's JSON stands for. Servers send text as a blob too, and clients decode it.
+/// The bytes that a blob's JSON stands for. Servers send text as a blob too, and clients decode it leniently.
 pub fn decode_blob(raw: &str) -> Option<Vec<u8>> {
-    STANDARD.decode(json::string(raw)?.replace(['\r', '\n'], "")).ok()
+    STANDARD_PAD_INDIFFERENT.decode(json::string(raw)?.replace(['\r', '\n'], "")).ok()
 }

@@ -52,7 +52,9 @@ impl Outcome {
             Some(_) => return Err(FormError("`isError` must be true or false".into())),
         };
         let structured = result.get("structuredContent").filter(|_| kind == Governed::Tool);
-        let Texts { mut own, asides } = Texts::of(kind, result)?;
+        let Texts { mut own, blobs, links } = Texts::of(kind, result)?;
+        // Beside a value, a link must not change it: `result == "sent"` would no longer hold.
+        let asides = if own.is_empty() && blobs.is_empty() && structured.is_none() { links } else { blobs };
         // Where the value is mere text anyway, rules see these too. They would spoil JSON.
         let is_prose = || matches!(shape, Shape::Json) && structured.is_none() && !is_json(&own.join("\n"));
         if !asides.is_empty() && (is_text(shape) || is_prose()) {
@@ -95,11 +97,18 @@ fn is_json(text: &str) -> bool {
 }
 
 /// The only member of an object. Servers wrap what is no object like this, as in `{"result": "…"}`. No rule sees the
-/// key, so it must be a mere word: an address, a token or a sentence there is data.
+/// key, so it must be a mere name: an address, a token or a sentence there is data.
 pub(super) fn wrapped(structured: &str) -> Option<&str> {
-    const MAX_KEY_BYTES: usize = 24;
     let [(key, inner)] = <[_; 1]>::try_from(json::members(structured).ok()?).ok()?;
-    (key.len() <= MAX_KEY_BYTES && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')).then_some(inner)
+    is_name(&key).then_some(inner)
+}
+
+/// Such as `result`, `exit-code` or `sha256`.
+fn is_name(key: &str) -> bool {
+    const MAX_BYTES: usize = 32;
+    const MAX_DIGITS: usize = 3;
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    key.len() <= MAX_BYTES && key.bytes().all(is_plain) && key.bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS
 }
 
 fn admits_object(shape: &Shape) -> bool {
