@@ -5,7 +5,7 @@ use std::process::Stdio;
 use aura_sidecar::limits::{MAX_NAME_BYTES, MAX_UNREAD_REPORT_BYTES, MAX_WAITING_CALLS};
 use serde_json::{Value, json};
 
-use super::rig::{AGREEABLE, PAYING, Peer, READY, Site, assert_has, error_text, text};
+use super::rig::{AGREEABLE, PAYING, Peer, READY, Site, assert_has, error_text, modern, text};
 
 fn call(client: &mut Peer, id: usize, tool: &str, arguments: Value) {
     client.send(json!({ "id": id, "method": "tools/call", "params": { "name": tool, "arguments": arguments } }));
@@ -117,6 +117,8 @@ fn only_so_many_calls_wait_and_the_next_is_decided_as_things_stand() {
     (0..MAX_WAITING_CALLS).for_each(|id| call(&mut rig.client, id, "act", json!({})));
     rig.assert_denies("act", "looked");
     assert_has(&rig.denial("wipe", json!({})), "needs a person's approval");
+    // A form for a modern client keeps nothing waiting.
+    assert_eq!(rig.refused("tools/call", modern("wipe"))["result"]["resultType"], "input_required");
     rig.answered(&look, text("seen"));
     (0..MAX_WAITING_CALLS).for_each(|_| assert_eq!(rig.server.receive()["params"]["name"], "act"));
     rig.request("tools/call", json!({ "name": "wipe" }));

@@ -67,14 +67,12 @@ impl Relay {
         approval: &Approval,
         refusal: Refusal,
     ) {
-        if !self.may_wait() {
-            return self.send_answer(from, id, attempt.refuse(&refusal));
-        }
         let is_modern = methods::is_modern(&attempt.request.params);
+        let will_retry = is_modern && from == Side::Client;
         let asker = if is_modern { Asker::of_request(&attempt.request.params) } else { self.asker.clone() };
         let can_ask = self.settings.elicits && !self.client.is_cut_off && intent.args.len() <= MAX_SHOWN_BYTES;
-        let Some(asker) = asker.filter(|_| can_ask) else {
-            if self.settings.approval_wait.is_zero() {
+        let Some(asker) = asker.filter(|_| can_ask && (will_retry || self.may_wait())) else {
+            if self.settings.approval_wait.is_zero() || !self.may_wait() {
                 return self.send_answer(from, id, attempt.refuse(&refusal));
             }
             let wait = Wait::Approval { id: approval.id.clone(), until: Instant::now() + self.settings.approval_wait };
@@ -86,7 +84,7 @@ impl Relay {
             quoted(self.gate.session())
         );
         let form = form(&intent, approval);
-        if is_modern && from == Side::Client {
+        if will_retry {
             let token = self.token();
             let input = Object::from([("method", json::quote(ELICIT)), ("params", form.to_string())]);
             let result = Object::from([

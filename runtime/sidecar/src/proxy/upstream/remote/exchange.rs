@@ -197,3 +197,31 @@ async fn whole_message(body: impl AsyncBufRead + Unpin) -> Option<Result<Message
 fn cause(error: reqwest::Error) -> String {
     format!("the server cannot be reached: {}", crate::text::with_causes(&error.without_url().into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::mpsc;
+
+    use super::super::Endpoint;
+    use super::*;
+    use crate::room::Room;
+
+    #[tokio::test]
+    async fn a_response_is_read_only_while_there_is_room_for_it() {
+        const ANSWER: &str = r#"{"jsonrpc":"2.0","id":1,"result":{}}"#;
+        let client = crate::http::client().tls_certs_only([]).build().unwrap();
+        let endpoint = Endpoint { client, url: "http://unused.invalid".parse().unwrap(), headers: Default::default() };
+        let ((inputs, _reports), (session, mirrored)) = (mpsc::channel(8), Default::default());
+        let remote = Remote { endpoint, server: 0, inputs, session, mirrored, reading: Room::new(2 * ANSWER.len()) };
+        for (kind, body) in [(JSON, ANSWER.to_owned()), (EVENT_STREAM, format!("data: {ANSWER}\n\n"))] {
+            let read = async || {
+                let response = axum::http::Response::builder().header(CONTENT_TYPE, kind).body(body.clone()).unwrap();
+                remote.read(response.into(), Some((1, "ping")), &mut Position::default()).await
+            };
+            let other = remote.reading.take(ANSWER.len() + 1).unwrap();
+            assert!(read().await.unwrap_err().contains("MB at once"), "{kind}");
+            drop(other);
+            assert_eq!(read().await, Ok(true), "{kind}");
+        }
+    }
+}
