@@ -94,7 +94,8 @@ impl Checker<'_> {
 fn own_size(expr: &Expr, is_digested: bool) -> usize {
     let bytes = match &expr.kind {
         ExprKind::Literal(Value::String(text)) | ExprKind::Field(_, text) => text.len(),
-        ExprKind::Literal(table) if is_digested => table.weight(),
+        // A table is stored once. Spelling it out again is only quick steps.
+        ExprKind::Literal(table) if is_digested => table.weight() / STEPS_PER_PART,
         ExprKind::Map(entries) => entries.iter().map(|(key, _)| key.len()).sum(),
         ExprKind::Matches(_, pattern) => pattern.source().len(),
         ExprKind::Cast(_, shape) => return stored_size(shape),

@@ -49,7 +49,7 @@ pub struct ToolsError {
 type Imported<T> = Result<T, ToolsError>;
 
 /// The work that all schemas may take together, besides what their length allows each of them.
-const SHARED_WORK: usize = 2_000_000;
+const SHARED_WORK: usize = 5_000_000;
 
 /// The tools that `text` lists, in order.
 pub fn import(text: &str) -> Result<Vec<ImportedTool>, ToolsError> {

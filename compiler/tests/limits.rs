@@ -143,8 +143,10 @@ fn text_counts_wherever_it_is_repeated() {
     assert_one_limit_error(&format!("{nodes} each * {{ require r: args.x > 0 else \"{long}\" }}"));
     assert_one_limit_error(&format!("{nodes} each * {{ require r: args.x > // {long}\n 0 }}"));
     assert_one_limit_error(&format!("const A = \"{long}\" {nodes} each * {{ require r: A == \"\" }}"));
-    assert_one_limit_error(&format!("const A = [\"{long}\"] {nodes} each * {{ once per A }}"));
-    assert_one_limit_error(&format!("type A = \"{long}\"  type B = {{ a: A, b: A }}"));
+    assert_one_limit_error(&format!("const A = [\"{long}\"] {nodes} each * {{ {} }}", "once per A ".repeat(16)));
+    let fields = lines(400, |n, _| format!("f{n}: A,"));
+    assert_one_limit_error(&format!("type A = \"{long}\"  node a(x: {{ {fields} }})"));
+    policy(&format!("const A = [\"{long}\"] {nodes} each * {{ taints private if \"\" in A }}"));
     policy(&format!("const A = [\"{long}\"] {nodes} each * {{ require r: \"\" in A }}"));
 }
 

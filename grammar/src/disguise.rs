@@ -4,6 +4,9 @@
 //! zero-width space, or a name with one Cyrillic letter, looks like a value that it never equals. Text in other scripts
 //! needs many of the same characters, so they are refused only where they pass for something else.
 
+use std::collections::HashSet;
+
+use crate::ast::{ClauseKind, DeclarationKind, File, Str};
 use crate::error::quote;
 use crate::{Span, SyntaxError};
 
@@ -15,14 +18,43 @@ const LOOK_ALIKES: &str = "\u{430}\u{435}\u{43e}\u{440}\u{441}\u{443}\u{445}\u{4
 /// A character and its place in a token, and what is wrong with it.
 type Found = ((usize, char), &'static str);
 
-/// The error for a comment that changes how the text around it is shown.
-pub(crate) fn in_comment(text: &str, span: Span) -> Option<SyntaxError> {
-    Some(unexpected(moving(text)?, span).help("remove it"))
+/// The errors in these comments, strings and quoted names of a file.
+pub(crate) fn errors<'a>(
+    source: &'a str,
+    tokens: &'a [Span],
+    file: &File,
+) -> impl Iterator<Item = SyntaxError> + use<'a> {
+    let messages: HashSet<_> = messages(file).map(|message| message.span.start).collect();
+    tokens.iter().filter_map(move |&span| match &source[span.range()] {
+        text if text.starts_with("//") || messages.contains(&span.start) => in_prose(text, span),
+        text if text.ends_with('`') => in_name(text, span),
+        text => in_string(text, span),
+    })
+}
+
+/// The strings that are only ever shown, so that a character that is hidden in one changes no verdict.
+fn messages(file: &File) -> impl Iterator<Item = &Str> {
+    let clauses = file.declarations.iter().flat_map(|declaration| match &declaration.kind {
+        DeclarationKind::Node(node) => &node.clauses[..],
+        DeclarationKind::Each { clauses, .. } => clauses,
+        _ => &[],
+    });
+    clauses.filter_map(|clause| match &clause.kind {
+        ClauseKind::Require(rule) | ClauseKind::Ask(rule) | ClauseKind::Ensure(rule) => rule.message.as_ref(),
+        ClauseKind::Let { message, .. } => message.as_ref(),
+        ClauseKind::Waive { reason, .. } => Some(reason),
+        _ => None,
+    })
+}
+
+/// The error for a comment or a message that changes how the text around it is shown. A comment may end in a page break.
+fn in_prose(text: &str, span: Span) -> Option<SyntaxError> {
+    Some(unexpected(moving(text.trim_end(), true)?, span).help("remove it"))
 }
 
 /// The error for a string that is not what it seems. It may have look-alike letters, as a list of fakes does.
-pub(crate) fn in_string(text: &str, span: Span) -> Option<SyntaxError> {
-    let found @ ((_, character), _) = moving(text).or_else(|| hidden(text))?;
+fn in_string(text: &str, span: Span) -> Option<SyntaxError> {
+    let found @ ((_, character), _) = moving(text, is_foreign(text)).or_else(|| hidden(text))?;
     let escape = match u16::try_from(character) {
         Err(_) if text.starts_with('r') => character.escape_unicode().to_string(),
         _ => character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
@@ -35,8 +67,8 @@ pub(crate) fn in_string(text: &str, span: Span) -> Option<SyntaxError> {
 }
 
 /// The error for a quoted name that is not what it seems.
-pub(crate) fn in_name(text: &str, span: Span) -> Option<SyntaxError> {
-    let found = moving(text).or_else(|| hidden(text)).or_else(|| look_alike(text))?;
+fn in_name(text: &str, span: Span) -> Option<SyntaxError> {
+    let found = moving(text, is_foreign(text)).or_else(|| hidden(text)).or_else(|| look_alike(text))?;
     Some(
         unexpected(found, span).help("type the name again; a glob with a `\\u` escape takes a tool that really has it"),
     )
@@ -48,16 +80,18 @@ fn unexpected(((at, character), label): Found, token: Span) -> SyntaxError {
     SyntaxError::new("unexpected_character", message, Span::new(start, start + character.len_utf8() as u32), label)
 }
 
-/// A control, a line break or an override of direction. Text in another script may embed or isolate a direction, if it
-/// ends that again.
-fn moving(text: &str) -> Option<Found> {
+fn is_foreign(text: &str) -> bool {
+    text.contains(|letter: char| !letter.is_ascii() && letter.is_alphabetic())
+}
+
+/// A control, a line break or an override of direction. Text that `may_embed` or isolate a direction has to end that again.
+fn moving(text: &str, may_embed: bool) -> Option<Found> {
     const LABEL: &str = "it changes how the text around it is shown";
-    let is_foreign = text.contains(|letter: char| !letter.is_ascii() && letter.is_alphabetic());
     let mut open = Vec::new();
     for found @ (_, character) in text.char_indices() {
         match character {
-            '\u{202a}' | '\u{202b}' if is_foreign => open.push((found, '\u{202c}')),
-            '\u{2066}'..='\u{2068}' if is_foreign => open.push((found, '\u{2069}')),
+            '\u{202a}' | '\u{202b}' if may_embed => open.push((found, '\u{202c}')),
+            '\u{2066}'..='\u{2068}' if may_embed => open.push((found, '\u{2069}')),
             _ if open.pop_if(|(_, closer)| *closer == character).is_some() => {}
             '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => return Some((found, LABEL)),
             _ if character.is_control() && character != '\t' => return Some((found, LABEL)),

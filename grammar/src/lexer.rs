@@ -10,7 +10,7 @@ use logos::Logos;
 use crate::error::quote;
 use crate::keyword::Keyword;
 use crate::token::{Kind, Token};
-use crate::{MAX_ERRORS, MAX_NAME_BYTES, Span, SyntaxError, disguise, limits, literal};
+use crate::{MAX_ERRORS, MAX_NAME_BYTES, Span, SyntaxError, limits, literal};
 
 #[derive(Default)]
 pub(crate) struct Lexed<'a> {
@@ -18,6 +18,8 @@ pub(crate) struct Lexed<'a> {
     /// Documentation, by the start of the token that follows it.
     pub docs: HashMap<u32, String>,
     pub errors: Vec<SyntaxError>,
+    /// The comments, strings and quoted names that hold more than printable ASCII.
+    pub unusual: Vec<Span>,
 }
 
 /// Lexes `text`, which is no longer than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES). Stops after too many errors.
@@ -34,6 +36,10 @@ pub(crate) fn lex(text: &str) -> Lexed<'_> {
         let (kind, error) = read(lexeme, text, span);
         let flawed = error.is_some();
         lexed.errors.extend(error);
+        let is_text = matches!(lexeme, Lexeme::Comment | Lexeme::String(_) | Lexeme::Backticked(_));
+        if is_text && !flawed && !text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            lexed.unusual.push(span);
+        }
         if let Some(kind) = kind {
             if !doc.is_empty() {
                 lexed.docs.insert(span.start, std::mem::take(&mut doc).join("\n"));
@@ -188,8 +194,7 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
     let error =
         |code, message: &str, label: &str, help: &str| Some(SyntaxError::new(code, message, span, label).help(help));
     let (kind, error) = match lexeme {
-        Lexeme::Space => return (None, None),
-        Lexeme::Comment => return (None, disguise::in_comment(text, span)),
+        Lexeme::Space | Lexeme::Comment => return (None, None),
         Lexeme::ForeignComment => {
             return (
                 None,
@@ -214,7 +219,7 @@ fn read(lexeme: Lexeme, text: &str, span: Span) -> (Option<Kind>, Option<SyntaxE
         Lexeme::Word | Lexeme::Effect | Lexeme::Unknown => unknown(text, span),
         Lexeme::Backticked(closed) => backticked(text, span, closed),
         Lexeme::Quantity(suffix) => quantity(text, span, suffix),
-        Lexeme::String(true) => (Kind::String, bad_escape(text, span).or_else(|| disguise::in_string(text, span))),
+        Lexeme::String(true) => (Kind::String, bad_escape(text, span)),
         Lexeme::String(false) => {
             let help = r#"end it with `"` on the same line; write a line break as `\n`"#;
             (Kind::Invalid, error("unterminated_string", "this string never ends", "no closing quote", help))
@@ -265,7 +270,7 @@ fn backticked(text: &str, span: Span, closed: bool) -> (Kind, Option<SyntaxError
     } else if text.contains(char::is_control) {
         ("a name cannot hold a control character", "in this name")
     } else {
-        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, disguise::in_name(text, span));
+        return (if text.starts_with('@') { Kind::Effect } else { Kind::Name }, None);
     };
     (Kind::Invalid, Some(SyntaxError::new("invalid_name", message, span, label)))
 }

@@ -52,22 +52,40 @@ pub fn parse(text: &str) -> Parsed {
     parse_keeping(text, None)
 }
 
+/// As [`parse`], for an earlier version of a file. Nobody can correct it, so it may read otherwise than it acts.
+pub fn parse_earlier(text: &str) -> Parsed {
+    parse_as_it_acts(text, None).0.in_order()
+}
+
 fn parse_keeping<'a>(text: &'a str, pieces: Option<&mut Vec<piece::Piece<'a>>>) -> Parsed {
+    let (mut parsed, unusual) = parse_as_it_acts(text, pieces);
+    parsed.errors.extend(disguise::errors(text, &unusual, &parsed.file).take(MAX_ERRORS + 1));
+    parsed.in_order()
+}
+
+/// Also gives the tokens that may be disguised.
+fn parse_as_it_acts<'a>(text: &'a str, pieces: Option<&mut Vec<piece::Piece<'a>>>) -> (Parsed, Vec<Span>) {
     if text.len() > MAX_FILE_BYTES {
-        return Parsed::refused(vec![limits::file_too_large(text.len())]);
+        return (Parsed::refused(vec![limits::file_too_large(text.len())]), Vec::new());
     }
-    let lexed = lexer::lex(text);
-    let mut parsed =
+    let mut lexed = lexer::lex(text);
+    let unusual = std::mem::take(&mut lexed.unusual);
+    let parsed =
         if lexed.errors.len() > MAX_ERRORS { Parsed::refused(lexed.errors) } else { outline::parse(lexed, pieces) };
-    parsed.errors.sort_by_key(|error| error.span.start);
-    if let Some(span) = parsed.errors.get(MAX_ERRORS).map(|error| error.span) {
-        parsed.errors.truncate(MAX_ERRORS);
-        parsed.errors.push(limits::too_many_errors(span));
-    }
-    parsed
+    (parsed, unusual)
 }
 
 impl Parsed {
+    /// With the first errors only, in the order of the text.
+    fn in_order(mut self) -> Self {
+        self.errors.sort_by_key(|error| error.span.start);
+        if let Some(span) = self.errors.get(MAX_ERRORS).map(|error| error.span) {
+            self.errors.truncate(MAX_ERRORS);
+            self.errors.push(limits::too_many_errors(span));
+        }
+        self
+    }
+
     /// A file that was not read to its end, and so may declare anything.
     fn refused(errors: Vec<SyntaxError>) -> Self {
         let unread = ast::Declaration { doc: None, kind: ast::DeclarationKind::Error, span: Span::default() };

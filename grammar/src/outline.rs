@@ -13,7 +13,7 @@ use crate::token::{Kind, Token};
 use crate::{MAX_DEPTH, MAX_ERRORS, Parsed, Span, SyntaxError, explain, limits, salvage};
 
 /// Adds each piece to `kept`, if there is one.
-pub(crate) fn parse<'a>(Lexed { tokens, docs, errors }: Lexed<'a>, kept: Option<&mut Vec<Piece<'a>>>) -> Parsed {
+pub(crate) fn parse<'a>(Lexed { tokens, docs, errors, .. }: Lexed<'a>, kept: Option<&mut Vec<Piece<'a>>>) -> Parsed {
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count();
     let mut outline = Outline {
         piece: Piece::new(Place::Declarations),

@@ -146,7 +146,7 @@ fn once_clauses(policy: &Policy, clauses: &[Clause]) -> Vec<manifest::Once> {
         let (value, which) = (policy.canonical(value, &[]), policy.canonical_which(&clause.applies));
         let text = format!("{value} {which} {across_sessions} {retryable}");
         // A clause that is written twice spends from two sets.
-        let digest = digests.entry(text).or_insert_with_key(String::clone);
+        let digest = digests.entry(blake3::hash(text.as_bytes())).or_insert(text);
         *digest = blake3::hash(digest.as_bytes()).to_string();
         found.push(manifest::Once { digest: digest.clone(), across_sessions, retryable });
     }

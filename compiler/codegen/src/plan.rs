@@ -22,8 +22,8 @@ pub struct Recorder {
 
 #[derive(Default)]
 pub struct Plan {
-    /// By texts that spell the source, and what is recorded of it.
-    monitors: IndexMap<(String, String), (Monitor, Recorder)>,
+    /// By a text that spells the source, and the hash of one that spells what is recorded of it, which can be long.
+    monitors: IndexMap<(String, blake3::Hash), (Monitor, Recorder, blake3::Hasher)>,
 }
 
 impl Plan {
@@ -39,7 +39,9 @@ impl Plan {
         let index = &recorder.index;
         let source = index.history.source.map(|selector| selectors.position(policy, selector));
         let named_source = source.map(|&position| selectors.digest(position));
-        let entry = self.monitors.entry((format!("{named_source:?}"), recorder.spell(policy)));
+        let mut spelling = blake3::Hasher::new();
+        spelling.update(recorder.spell(policy).as_bytes());
+        let entry = self.monitors.entry((format!("{named_source:?}"), spelling.finalize()));
         let position = entry.index() as u32;
         let monitor = Monitor {
             digest: String::new(),
@@ -50,18 +52,18 @@ impl Plan {
             aggregate: recorder.aggregate,
             keep: Projection::NOTHING,
         };
-        let (monitor, _) = entry.or_insert((monitor, recorder));
+        let (monitor, ..) = entry.or_insert((monitor, recorder, spelling));
         monitor.query = monitor.query.take().or_else(query);
         paths.iter().for_each(|path| monitor.keep.include(&path[..path.len().min(MAX_PATH)]));
         position
     }
 
     pub fn finish(self) -> (Vec<Monitor>, Vec<Recorder>) {
-        let finish = |((_, text), (monitor, recorder)): ((String, String), (Monitor, Recorder))| {
-            let digest = blake3::hash(format!("{text} {:?}", monitor.keep).as_bytes()).to_string();
+        let finish = |(monitor, recorder, mut spelling): (Monitor, Recorder, blake3::Hasher)| {
+            let digest = spelling.update(format!(" {:?}", monitor.keep).as_bytes()).finalize().to_string();
             (Monitor { digest, ..monitor }, recorder)
         };
-        self.monitors.into_iter().map(finish).unzip()
+        self.monitors.into_values().map(finish).unzip()
     }
 }
 

@@ -20,18 +20,23 @@ const GROWTH: usize = 16;
 /// How much of a tree is written out for one unit of the importer's work.
 const UNITS_PER_WORK: usize = 2;
 
-/// The tree for the first of `shapes`, unless even the shallowest is too large or too deep. Each try takes from `work`.
+/// The tree for the first of `shapes`, unless even the shallowest is too large or too deep. Its longest try takes from
+/// `work`. Too little of that gives no tree, never a shallower one, so that no schema changes the types of another.
 pub(super) fn link(shapes: &[Shape], work: &mut usize) -> Option<Shape> {
     let most = SPARE_SIZE + GROWTH * shapes.iter().map(size).sum::<usize>();
     let is_leaf: Vec<_> = shapes.iter().map(|shape| !has_references(shape)).collect();
-    let tree = |depth| {
-        let budget = most.min(work.saturating_mul(UNITS_PER_WORK));
+    let (budget, before) = (most.min(work.saturating_mul(UNITS_PER_WORK)), *work);
+    for depth in (1..=MAX_TYPED_DEPTH).rev() {
         let mut linker = Linker { shapes, is_leaf: &is_leaf, depth, budget, open: vec![0] };
         let tree = linker.typed(shapes.first()?);
-        *work -= (budget - linker.budget) / UNITS_PER_WORK;
-        tree
-    };
-    (1..=MAX_TYPED_DEPTH).rev().filter_map(tree).find(|tree| stored_depth(tree) <= MAX_TYPE_DEPTH)
+        *work = (before - (budget - linker.budget) / UNITS_PER_WORK).min(*work);
+        match tree {
+            Some(tree) if stored_depth(&tree) <= MAX_TYPE_DEPTH => return Some(tree),
+            None if budget < most => break,
+            _ => {}
+        }
+    }
+    None
 }
 
 struct Linker<'a> {

@@ -272,3 +272,18 @@ fn a_large_value_counts_each_time_that_it_is_used() {
         assert!(signature(&schema, "null").unwrap_err().message.contains("too many combinations"), "{keyword:.20}");
     }
 }
+
+#[test]
+fn models_that_refer_to_each_other_get_the_same_types_after_many_like_them_or_none() {
+    let relations: Vec<_> = (0..8).map(|n| format!(r##""m{n}":{{"$ref":"#/$defs/{n}"}}"##)).collect();
+    let models: Vec<_> = (0..8).map(|n| format!(r#""{n}":{{"properties":{{{}}}}}"#, relations.join(","))).collect();
+    let schema = format!(r#"{{"properties":{{{}}},"$defs":{{{}}}}}"#, relations[0], models.join(","));
+    let tools: Vec<_> = (0..6).map(|n| format!(r#"{{"name":"t{n}","inputSchema":{schema}}}"#)).collect();
+    let imported = |work| {
+        let tools = Importer { work, ..Importer::default() }.list(&format!("[{}]", tools.join(","))).unwrap();
+        tools.into_iter().filter_map(|tool| tool.signature.ok()).collect::<Vec<_>>()
+    };
+    let (all, squeezed) = (imported(150_000), imported(40_000));
+    assert!(all.len() == 6 && (1..6).contains(&squeezed.len()), "{} and {}", all.len(), squeezed.len());
+    assert!(all.iter().chain(&squeezed).all(|signature| *signature == all[0]));
+}

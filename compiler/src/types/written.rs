@@ -42,8 +42,9 @@ pub(crate) struct Written {
     pub open: Shape,
     /// The type itself, if it holds a parsed value, which no shape stands for.
     parsed: Option<Type>,
-    /// Its parts, with its names' and its enums' text.
+    /// What each use adds to the policy: its parts, and the text of its names, enums and imported schemas.
     pub size: usize,
+    parts: usize,
     depth: usize,
     /// A part of it is past a limit, and has been reported.
     oversized: bool,
@@ -51,7 +52,7 @@ pub(crate) struct Written {
 
 impl Written {
     fn leaf(shape: Shape) -> Self {
-        Self { closed: shape.clone(), open: shape, parsed: None, size: 1, depth: 0, oversized: false }
+        Self { closed: shape.clone(), open: shape, parsed: None, size: 1, parts: 1, depth: 0, oversized: false }
     }
 
     fn imported(shape: Shape) -> Self {
@@ -72,6 +73,7 @@ impl Written {
             open: wrap(self.open),
             parsed: self.parsed.map(wrap_type),
             size: self.size + levels,
+            parts: self.parts + levels,
             depth: self.depth + levels,
             ..self
         }
@@ -172,7 +174,11 @@ impl<'a> Checker<'a> {
             TypeKind::Enum(members) => {
                 let members: BTreeSet<_> = members.iter().map(|member| Text::new(&member.value)).collect();
                 let size = members.iter().map(|member| 1 + member.len() / BYTES_PER_PART).sum();
-                Written { size, ..Written::leaf(shape_of(&Type::Enum(members.into_iter().collect()))) }
+                Written {
+                    size,
+                    parts: members.len(),
+                    ..Written::leaf(shape_of(&Type::Enum(members.into_iter().collect())))
+                }
             }
             TypeKind::Error => Written::unknown(),
         };
@@ -182,7 +188,7 @@ impl<'a> Checker<'a> {
     fn limited(&mut self, written: Written, span: ast::Span) -> Written {
         let message = match written {
             Written { oversized: true, .. } => None,
-            Written { size, .. } if size > MAX_TYPE_SIZE => {
+            Written { parts, .. } if parts > MAX_TYPE_SIZE => {
                 Some(format!("this type has more than {MAX_TYPE_SIZE} parts when it is written out"))
             }
             Written { depth, .. } if depth > MAX_TYPE_DEPTH => {
@@ -247,6 +253,7 @@ impl<'a> Checker<'a> {
                 Type::Record(fields.iter().map(|(name, (_, written))| (name.clone(), written.ty())).collect())
             }),
             size: 1 + fields.iter().map(|(name, (_, part))| name.len() / BYTES_PER_PART + part.size).sum::<usize>(),
+            parts: 1 + parts().map(|part| part.parts).sum::<usize>(),
             depth: 1 + parts().map(|part| part.depth).max().unwrap_or(0),
             oversized: parts().any(|part| part.oversized),
         }

@@ -80,6 +80,16 @@ fn other_scripts_emoji_and_escapes_are_text() {
 }
 
 #[test]
+fn prose_may_have_typography_that_a_value_may_not() {
+    for text in ["Ask Dr.\u{a0}Lee.", "Kunden\u{ad}nummer", "Call \u{202a}555 0100\u{202c}."] {
+        let clauses = format!(r#"let x = 1 else "{text}" ask r: true else "{text}" waive w "{text}""#);
+        assert_eq!(codes(&format!("node a() {{ {clauses} }} each a {{ {clauses} }} // {text}\x0c")), [""; 0]);
+        assert_eq!(codes(&format!(r#"node a() {{ ask r: try x else "{text}" }}"#)), ["unexpected_character"]);
+    }
+    assert_eq!(codes("node a() { ask r: true else \"\u{202e}\" } // \x0c label l"), ["unexpected_character"; 2]);
+}
+
+#[test]
 fn a_name_has_a_limit() {
     let name = "n".repeat(aura_grammar::MAX_NAME_BYTES);
     assert_eq!(aura_grammar::parse(&format!("@{name} node `{name}`({name}: int)")).errors, []);
