@@ -35,7 +35,7 @@ use aura_contract::manifest::Sources;
 use aura_ir::{Diagnostic, Policy, SourceFiles};
 
 pub use code::Code;
-pub use load::Files;
+pub use load::{Earlier, Files};
 pub use packs::pack_names;
 
 /// What came of compiling a policy.

@@ -24,6 +24,11 @@ pub trait Files {
     fn stored_pack(&self, _name: &str) -> Option<String> {
         None
     }
+
+    /// Whether these are an earlier version, which is read to be compared and can no longer be corrected.
+    fn are_earlier(&self) -> bool {
+        false
+    }
 }
 
 impl Files for Sources {
@@ -34,6 +39,23 @@ impl Files for Sources {
 
     fn stored_pack(&self, name: &str) -> Option<String> {
         self.read(name).ok()
+    }
+}
+
+/// The sources that a contract carries.
+pub struct Earlier(pub Sources);
+
+impl Files for Earlier {
+    fn read(&self, name: &str) -> io::Result<String> {
+        self.0.read(name)
+    }
+
+    fn stored_pack(&self, name: &str) -> Option<String> {
+        self.0.stored_pack(name)
+    }
+
+    fn are_earlier(&self) -> bool {
+        true
     }
 }
 
@@ -166,7 +188,8 @@ impl Loader<'_> {
 
     fn parse(&mut self, file: u32) {
         let Some(source) = self.loaded.sources.get(file) else { return };
-        let (name, parsed) = (source.name.clone(), aura_grammar::parse(&source.text));
+        let parse = if self.files.are_earlier() { aura_grammar::parse_earlier } else { aura_grammar::parse };
+        let (name, parsed) = (source.name.clone(), parse(&source.text));
         let mut contents = blake3::Hasher::new();
         contents.update(source.text.as_bytes());
         let mut data_files = HashSet::new();

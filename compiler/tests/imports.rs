@@ -107,3 +107,20 @@ fn a_list_counts_under_each_prefix() {
     let messages: Vec<_> = compiled.diagnostics.iter().map(|fault| &fault.message).collect();
     assert_eq!(messages, ["a policy can import 100000 tools at most"]);
 }
+
+#[test]
+fn a_long_schema_is_one_part_of_a_type() {
+    let members: Vec<_> = (0..2_000).map(|n| format!(r#""{n:01000}""#)).collect();
+    let schema = format!(r#"{{ "enum": [{}] }}"#, members.join(","));
+    let compiled = compile_files(&[("p.aura", r#"policy p  import "s.json" as S  node a(x: S)"#), ("s.json", &schema)]);
+    assert!(compiled.policy.is_some(), "{:?}", compiled.diagnostics);
+}
+
+#[test]
+fn what_a_contract_carries_may_hold_characters_that_a_new_policy_may_not() {
+    let written =
+        aura_compiler::compile_text("policy p  node `p\u{430}y`(s: string) { ask r: args.s == \"a\u{a0}b\" }");
+    assert_eq!(written.diagnostics.iter().map(|fault| fault.code).collect::<Vec<_>>(), ["unexpected_character"; 2]);
+    let stored = written.sources.to_sources();
+    assert!(aura_compiler::compile(&stored.files[0].0.clone(), &aura_compiler::Earlier(stored)).policy.is_some());
+}

@@ -130,6 +130,10 @@ impl Commit {
 }
 
 impl Files for Commit {
+    fn are_earlier(&self) -> bool {
+        true
+    }
+
     fn read(&self, name: &str) -> io::Result<String> {
         let located = self.locate(name)?;
         // Git gets each `..`, since after a link it leads elsewhere than it seems to.

@@ -5,8 +5,8 @@ use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use aura_compiler::Files;
-use aura_contract::manifest::{self, Assurance, Claim, ProofVerdict};
+use aura_compiler::{Earlier, Files};
+use aura_contract::manifest::{self, Assurance, Claim, ProofVerdict, Sources};
 use aura_contract::trace::Step;
 use aura_contract::{Decimal, Ruling, event::Mode};
 use aura_engine::Contract;
@@ -87,6 +87,11 @@ impl Outcome {
         let compilation = aura_compiler::compile(&path.file_name().unwrap_or_default().to_string_lossy(), files);
         let (sources, policy, diagnostics) = (compilation.sources, compilation.policy, compilation.diagnostics);
         Self { path: path.to_owned(), sources, policy, diagnostics, properties: Vec::new(), grounds: Vec::new() }
+    }
+
+    /// As [`Self::compiled_from`], for sources that were accepted once, perhaps by an earlier release.
+    pub fn compiled_again(path: &Path, sources: Sources) -> Self {
+        Self::compiled_from(path, &Earlier(sources))
     }
 
     /// The verdict on the whole policy. Under `strict` a warning fails it.

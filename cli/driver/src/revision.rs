@@ -37,10 +37,10 @@ pub fn compiled_at(path: &Path, reference: &str) -> Result<Option<Outcome>> {
 pub fn rebuilt(path: &Path, file: &[u8]) -> Result<Outcome> {
     let (_, wasm) = signing::verify(file)?;
     let (manifest, sources) = (sections::manifest(wasm)?, sections::sources(wasm)?);
-    let outcome = Outcome::compiled_from(&path.with_file_name(root_name(wasm)?), &sources);
+    let outcome = Outcome::compiled_again(&path.with_file_name(root_name(wasm)?), sources);
     let policy = outcome.policy.as_ref().context("the sources that the contract carries do not compile")?;
     ensure!(
-        aura_codegen::emit(policy, &outcome.sources, manifest.assurance) == wasm,
+        aura_codegen::is_contract_of(wasm, policy, &outcome.sources, &manifest.assurance),
         "the sources that the contract carries do not reproduce it: it was altered, or built by another version of Aura"
     );
     Ok(outcome)

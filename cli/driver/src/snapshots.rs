@@ -120,7 +120,7 @@ impl Shelf {
             let (_, wasm) = signing::verify(&file)?;
             // Under another version of the language, the same sources may mean something else.
             sections::manifest(wasm)?;
-            Ok(Outcome::compiled_from(&self.policies.join(root_name(wasm)?), &sections::sources(wasm)?))
+            Ok(Outcome::compiled_again(&self.policies.join(root_name(wasm)?), sections::sources(wasm)?))
         };
         compile().with_context(|| format!("cannot use the snapshot `{}`", path.display()))
     }

@@ -146,7 +146,7 @@ impl<'a> Judge<'a> {
         for home in (0..sources.files.len()).filter(|&file| file == 0 || is_pack(&sources.files[file].0)) {
             let mut files = sources.clone();
             files.files[home].1 += &added;
-            let outcome = Outcome::compiled_from(&self.outcome.path, &files);
+            let outcome = Outcome::compiled_again(&self.outcome.path, files);
             if let Some(mut policy) = outcome.policy.clone() {
                 policy.properties.retain(|property| property.name.starts_with(&self.name));
                 return Ok((outcome, policy));

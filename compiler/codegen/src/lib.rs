@@ -23,13 +23,20 @@ use aura_ir::{Policy, SourceFiles};
 use crate::emit::Shared;
 use crate::module::Functions;
 
-/// The length past which a function hands the rest of its work to helpers. Longer ones would be slow to load. Any
-/// change alters the contracts that it cuts otherwise, and `diff` takes a contract only if its sources reproduce it.
+/// The length past which a function hands the rest of its work to helpers. Longer ones would be slow to load.
 const FUNCTION_BYTES: usize = 256 << 10;
 
 /// The contract of `policy`. The same policy and sources give the same bytes.
 pub fn emit(policy: &Policy, sources: &SourceFiles, assurance: Assurance) -> Vec<u8> {
     emit_in_pieces(policy, sources, assurance, FUNCTION_BYTES)
+}
+
+/// Whether `wasm` is this policy's contract, with its long functions cut or whole.
+///
+/// Nothing but the bytes shows that code does what its sources say. So a change to what is emitted has to leave the
+/// released form reproducible here, or stored contracts can no longer be compared.
+pub fn is_contract_of(wasm: &[u8], policy: &Policy, sources: &SourceFiles, assurance: &Assurance) -> bool {
+    [FUNCTION_BYTES, usize::MAX].iter().any(|&bytes| emit_in_pieces(policy, sources, assurance.clone(), bytes) == wasm)
 }
 
 /// As [`emit`], with functions of about that length, so that a test can have a small policy cut up like a huge one.

@@ -32,6 +32,19 @@ fn no_rule_list_or_flow_makes_a_long_function() {
 }
 
 #[test]
+fn a_contract_with_a_long_function_left_whole_is_recognised() {
+    let doubled: String = (0..12).map(|n| format!("let a{} = a{n} + a{n}\n", n + 1)).collect();
+    let source = format!("policy p node a(x: int) {{ let a0 = args.x {doubled} require r: a12 > 0 }}");
+    let (compiled, assurance) = (aura_compiler::compile_text(&source), Assurance::default());
+    let (policy, sources) = (&compiled.policy.unwrap(), &compiled.sources);
+    let mut whole = crate::emit_in_pieces(policy, sources, assurance.clone(), usize::MAX);
+    assert!(whole != crate::emit(policy, sources, assurance.clone()));
+    assert!(crate::is_contract_of(&whole, policy, sources, &assurance));
+    whole[1_000] ^= 1;
+    assert!(!crate::is_contract_of(&whole, policy, sources, &assurance));
+}
+
+#[test]
 fn the_deepest_field_of_an_earlier_call_fits_the_manifest() {
     let source = format!("policy p node a(j: json) {{ require r: last(started a).args.j{} == 1 }}", ".k".repeat(150));
     let compilation = aura_compiler::compile_text(&source);

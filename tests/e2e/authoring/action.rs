@@ -46,6 +46,16 @@ fn a_change_passes_only_if_no_policy_permits_more() {
 }
 
 #[test]
+fn a_disguised_character_is_refused_only_where_it_can_be_corrected() {
+    let policy = |space: &str| format!("policy p node run(line: string) {{ ask r: args.line == \"a{space}b\" }}");
+    let scratch = Scratch::with(&[("p.aura", &policy("\u{a0}"))]);
+    let base = commit(&scratch);
+    has(&scratch.run(&["check", "p.aura"]).exits(1).transcript(), &["U+00A0"]);
+    scratch.write("p.aura", policy("\\u00a0"));
+    has(&scratch.run(&["diff", "--since", &base]).exits(0).stdout, &["equivalent"]);
+}
+
+#[test]
 fn a_policy_is_compared_wherever_the_commit_had_it() {
     let submodule = "mkdir in; cp ../p in/p.aura; cd in; git init -q; git add -A; git commit -qm first";
     let linked = "mkdir -p ../v/1 ../v/2; cp ../p ../v/1/p.aura; sed s/5/6/ ../p > ../v/2/p.aura; ln -s ../v/1 in";
