@@ -10,6 +10,7 @@ use aura_contract::printing::quoted;
 
 pub use self::cells::DecimalMark;
 pub(crate) use self::cells::proportion;
+use crate::data::OPTIONAL_COLUMNS;
 
 /// A row takes about 300 bytes of memory.
 const MAX_LINES: usize = 2_000_000;
@@ -139,6 +140,10 @@ fn ends_in_total(numbers: &[Decimal]) -> bool {
 
 fn plain_name(name: &str) -> String {
     name.trim_start_matches('\u{feff}').trim().to_lowercase()
+}
+
+fn is_read(name: &str, layouts: Layouts) -> bool {
+    layouts.iter().copied().flatten().chain(OPTIONAL_COLUMNS).any(|column| column.is(name))
 }
 
 fn fits(names: &[String], layouts: Layouts) -> bool {

@@ -4,8 +4,7 @@ use anyhow::{Result, anyhow, ensure};
 use aura_contract::json;
 use aura_contract::printing::quoted;
 
-use super::{Column, DecimalMark, Layouts, Row, Table, plain_name};
-use crate::data::OPTIONAL_COLUMNS;
+use super::{DecimalMark, Layouts, Row, Table, is_read, plain_name};
 
 pub fn is_json(text: &str) -> bool {
     let text = text.trim_start();
@@ -20,14 +19,13 @@ pub fn read(text: &str, layouts: Layouts) -> Result<Table> {
     } else {
         text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).filter(|line| !line.is_empty()).collect()
     };
-    let columns: Vec<&Column> = layouts.iter().copied().flatten().chain(OPTIONAL_COLUMNS).collect();
     let mut table = Table { names: Vec::new(), rows: Vec::new(), mark: Some(DecimalMark::Point), usual_mark: None };
     for record in records {
         let line = line_at(json::offset_in(text, record));
         let mut cells = vec![String::new(); table.names.len()];
         for (key, raw) in json::members(record).map_err(|error| anyhow!("line {line}: {error}"))? {
             let name = plain_name(&key);
-            if raw == "null" || !columns.iter().any(|column| column.is(&name)) {
+            if raw == "null" || !is_read(&name, layouts) {
                 continue;
             }
             let cell = json::string(raw).map_or_else(|| raw.to_owned(), |text| text.trim().to_owned());

@@ -31,6 +31,12 @@ fn faultless(rows: usize) -> String {
 }
 
 #[test]
+fn a_numbered_label_is_no_total() {
+    let rows: String = (0..19).map(|row| format!("sum_{row},1,true\n")).collect();
+    assert_eq!(threshold(&format!("id,score,correct\n{rows}"), "0.05"), 1);
+}
+
+#[test]
 fn the_bound_is_compared_exactly() {
     assert_eq!(threshold(&faultless(19), "0.05"), 1);
     assert_eq!(threshold(&faultless(19), "0.049999999999999999"), Value::Null);
@@ -99,6 +105,7 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("id,score,correct\na,0.9,1\n*Average (1):,0.9,1\n", "line 3: it seems to sum up"),
         ("score,correct\n0.9,1\n0.1,0\n0.2,0\n0.3,0\n0.4,0\n1.9,1\n", "line 7: `score` is the sum of the rows above"),
         ("score,correct\n0.9,fa\u{fffd}sz\n", "line 2: `correct` is not UTF-8"),
+        (&format!("{}score,correct\n", "a,".repeat(20_000)), "over 16384 columns"),
         (&"\n1".repeat(2_000_000), "over 2000000 lines"),
         ("score,correct,note\n0.9,1,\"5 inch\n0.9,0,\n", "line 2: a cell opens with `\"` and is never closed"),
         ("score,correct,note\n\n0.9,1,\"a\n0.9,0,\"b\n0.9,1,\n", "line 3: a cell opens"),
