@@ -254,7 +254,7 @@ mod tests {
             (json!({ "markAsRead": { "type": "boolean" } }), Acts),
             (json!({ "include_deleted": { "type": "boolean" }, "destination": text }), Looks),
             (json!({ "url": text, "output_path": text }), Acts),
-            (json!({ "statement_id": text }), Looks),
+            (json!({ "statement_id": text, "statement_date": text }), Looks),
             (json!({ "sql_query": text }), Acts),
             (json!({ "http_method": text }), Acts),
             (json!({ "payment_method": text, "direction": { "enum": ["in", "out"] } }), Looks),

@@ -67,7 +67,7 @@ pub const ADDRESS_FORMATS: Vocabulary =
     Vocabulary("hostname idn-hostname ipv4 ipv6 iri iri-reference uri uri-reference url");
 
 /// Last words that make a parameter a fact about a program or an address, and not one itself.
-pub const LABELS: Vocabulary = Vocabulary("count format id limit type");
+pub const LABELS: Vocabulary = Vocabulary("count date format id limit month period time type year");
 
 /// Names of parameters that choose what a tool does.
 pub const SWITCHES: Vocabulary = Vocabulary("action method mode op operation verb");
