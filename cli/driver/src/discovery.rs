@@ -28,7 +28,6 @@ pub fn policies_and_parts(path: &Path) -> Result<Vec<PathBuf>> {
     search(path, |file| files::has_extension(file, "aura"))
 }
 
-/// Links to folders are not followed.
 fn search(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     if !Path::new(".").join(path).is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -37,11 +36,16 @@ fn search(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     for entry in files::entries(path).with_context(|| format!("cannot read `{}`", path.display()))? {
         if !entry.is_dir() {
             found.extend((!is_litter(&entry) && is_wanted(&entry)).then_some(entry));
-        } else if !entry.is_symlink() && !SKIPPED.iter().any(|skipped| entry.ends_with(skipped)) {
+        } else if is_searched(&entry) {
             found.extend(search(&entry, is_wanted)?);
         }
     }
     Ok(found)
+}
+
+/// Whether a search goes into a folder. It follows no link.
+pub(crate) fn is_searched(folder: &Path) -> bool {
+    !folder.is_symlink() && !SKIPPED.iter().any(|skipped| folder.ends_with(skipped))
 }
 
 /// Emacs locks `p.aura` with a link `.#p.aura`, and macOS keeps its attributes in `._p.aura` on other file systems.

@@ -1,10 +1,10 @@
 //! Decides the steps of one trace with the real contract, in a store of their own.
 
 use anyhow::{Context, Result};
-use aura_contract::Decimal;
 use aura_contract::event::Mode;
 use aura_contract::trace::{Clock, Step};
-use aura_engine::{Circumstances, Contract, Decision, Engine, Probing, Store, Submission};
+use aura_contract::{Decimal, EventKind, Verdict, rewrite};
+use aura_engine::{Circumstances, Contract, Decision, Engine, Probing, Reason, Store, Submission};
 
 /// A trace in progress. `tell` gets each step in order, with its line and its decision.
 pub struct Player<F> {
@@ -48,4 +48,16 @@ impl<F: FnMut(usize, &Step<'_>, Option<Decision>) -> Result<()>> Player<F> {
         let decision = step.event.as_ref().map(|event| self.engine.decide(event, &submission));
         (self.tell)(line, step, decision.transpose().with_context(|| format!("line {line}"))?.flatten())
     }
+}
+
+/// The decision as an adapter gives it, which denies a result that `drops` cannot clean.
+pub fn as_delivered(step: &Step<'_>, mut decision: Decision) -> Decision {
+    if let Some(EventKind::Result { value, error, .. }) = step.event.as_ref().map(|event| &event.kind)
+        && decision.verdict == Verdict::Allow
+        && let Err(cause) = rewrite::apply(&decision.rewrites, value, *error)
+    {
+        decision.verdict = Verdict::Deny;
+        decision.reasons = vec![Reason { rule: "rewrite".into(), message: format!("{cause}."), position: None }];
+    }
+    decision
 }

@@ -1,6 +1,7 @@
 //! What a command makes of a user's files, and which files that may replace.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,6 +9,9 @@ use aura_contract::input::MAX_FILE_BYTES;
 use aura_contract::json;
 
 use crate::files;
+
+/// The names of what the caller has opened. Behind one may be a file that others are still writing to.
+const STREAMS: [&str; 3] = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 /// A kind of output.
 #[derive(Clone, Copy)]
@@ -24,11 +28,15 @@ pub enum Product {
 
 impl Product {
     /// Writes it. It replaces only an empty file or one of its own kind, also where `path` is a link.
+    /// `-` is standard output.
     pub fn write(self, path: &Path, bytes: &[u8]) -> Result<()> {
         let write = || {
-            ensure!(path != "-", "for standard output, give `/dev/stdout`");
             ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "Aura reads no file of over {} MB", MAX_FILE_BYTES >> 20);
-            if let Some(old) = fs::canonicalize(path).ok().filter(|old| old.is_file()) {
+            if path == "-" || path == "/dev/stdout" {
+                return Ok(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())?);
+            } else if STREAMS.iter().any(|stream| path.starts_with(stream)) {
+                return Ok(File::options().append(true).open(path)?.write_all(bytes)?);
+            } else if let Some(old) = fs::canonicalize(path).ok().filter(|old| old.is_file()) {
                 ensure!(
                     self.may_replace(&old),
                     "that would replace `{}`, which is no {}: choose another name",
@@ -53,7 +61,8 @@ impl Product {
                     is_named(&["svg", "dot", "gv", "mmd", "mermaid"]) || starts(&["<svg", "digraph", "flowchart"])
                 }
                 Self::Report => is_named(&["xml"]),
-                // Its name says little, since tool lists and rows are JSON too.
+                Self::Calibration if old.to_string_lossy().ends_with(".calibration.json") => true,
+                // Another name says little, since tool lists and rows are JSON too.
                 Self::Calibration => files::read_text(old).is_ok_and(|text| {
                     let members = json::members(&text).unwrap_or_default();
                     ["format", "method"].iter().all(|field| members.iter().any(|(key, _)| key == field))

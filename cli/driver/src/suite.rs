@@ -14,14 +14,14 @@ use aura_contract::{Decimal, Verdict};
 use aura_engine::{Contract, Decision};
 use serde::Serialize;
 
-use crate::discovery::is_policy_file;
+use crate::discovery::{is_policy_file, is_searched};
 use crate::files;
 use crate::outcome::Outcome;
-use crate::player::Player;
+use crate::player::{Player, as_delivered};
 use crate::trace::Trace;
 
 /// The folder, beside a policy, that may hold its traces.
-const TESTS_FOLDER: &str = "tests";
+pub const TESTS_FOLDER: &str = "tests";
 
 /// An expectation that a contract did not meet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -41,20 +41,20 @@ pub struct Unmet {
 pub struct Finder(HashMap<PathBuf, Listing>);
 
 struct Listing {
-    /// Those of a folder, then those of its `tests`.
+    /// Those of a folder, then those under its `tests`.
     traces: Vec<PathBuf>,
     /// The stems of its policies. A part that others import is none, and runs no trace.
     policies: HashSet<OsString>,
 }
 
 impl Finder {
-    /// The traces of `STEM.aura`, sorted: `STEM.jsonl` and `STEM.*.jsonl`, beside it or in a folder `tests` beside it.
+    /// The traces of `STEM.aura`: `STEM.jsonl` and `STEM.*.jsonl`, beside it or under a folder `tests` beside it.
     /// One that is named after another policy, as `a.old.jsonl` is after `a.old.aura`, belongs to that policy alone.
     pub fn paths(&mut self, policy: &Path) -> io::Result<Vec<PathBuf>> {
         self.owned_by(policy.file_stem(), policy)
     }
 
-    /// The other `.jsonl` files in those two folders, if they are named after no policy at all.
+    /// The other `.jsonl` files in those folders, if they are named after no policy at all.
     pub fn unowned(&mut self, policy: &Path) -> io::Result<Vec<PathBuf>> {
         let mut traces = self.owned_by(None, policy)?;
         // `tests` may have policies of its own.
@@ -84,11 +84,23 @@ impl Listing {
         let policies = traces.iter().filter(|file| !file.is_dir() && is_policy_file(file));
         let policies = policies.filter_map(|file| file.file_stem()).map(OsStr::to_owned).collect();
         if folder.join(TESTS_FOLDER).is_dir() {
-            traces.extend(files::entries(&folder.join(TESTS_FOLDER))?);
+            traces.extend(with_subfolders(files::entries(&folder.join(TESTS_FOLDER))?));
         }
         traces.retain(|trace| files::has_extension(trace, "jsonl"));
         Ok(Self { traces, policies })
     }
+}
+
+/// These files, and those under these folders. A folder with a policy has that policy's traces.
+fn with_subfolders(entries: Vec<PathBuf>) -> Vec<PathBuf> {
+    let (folders, mut found): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.is_dir());
+    // One that cannot be read is the data of some other test.
+    for inner in folders.iter().filter(|folder| is_searched(folder)).flat_map(|folder| files::entries(folder)) {
+        if !inner.iter().any(|file| is_policy_file(file)) {
+            found.extend(with_subfolders(inner));
+        }
+    }
+    found
 }
 
 /// The stems of the policies that a trace could be named after, longest first.
@@ -130,6 +142,7 @@ impl Trace {
     ) -> Result<Vec<Unmet>> {
         let mut unmet = Vec::new();
         let mut player = Player::new(contract.clone(), now, Mode::Enforce, |line, step, decision| {
+            let decision = decision.map(|decision| as_delivered(step, decision));
             decision.iter().for_each(|decision| watch(step, decision));
             unmet.extend(Unmet::of(line, step, decision.as_ref()));
             Ok(())

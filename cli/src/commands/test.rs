@@ -23,7 +23,7 @@ use crate::terminal::{Palette, write_json};
 #[derive(clap::Args)]
 pub struct Args {
     /// Policies, contracts, or folders to search for policies. The traces of NAME.aura are NAME.jsonl and NAME.*.jsonl,
-    /// beside it or in `tests`. After one policy, traces or a folder of them take their place. [default: .]
+    /// beside it or under `tests`. After one policy, traces or a folder of them take their place. [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Fail if a rule never decided anything.

@@ -7,6 +7,7 @@ use ariadne::Color;
 use aura_contract::json::quote;
 use aura_contract::trace::Step;
 use aura_contract::{Event, EventKind, Text, Verdict};
+use aura_driver::player::as_delivered;
 use aura_driver::status::Status;
 use aura_driver::suite::Unmet;
 use aura_engine::Decision;
@@ -74,6 +75,7 @@ impl<'a, W: Write> Narrator<'a, W> {
 
     /// Tells one step.
     pub fn tell(&mut self, line: usize, step: &Step<'_>, decision: Option<Decision>) -> io::Result<()> {
+        let decision = decision.map(|decision| as_delivered(step, decision));
         if let Some(event) = &step.event {
             decision.iter().for_each(|decision| self.tally.count(event, decision.verdict));
             match (self.style, &decision) {
@@ -143,10 +145,8 @@ impl<'a, W: Write> Narrator<'a, W> {
             let told = answer.answer.as_deref().map_or("nothing".into(), |json| shortened(json, DATA_LENGTH));
             writeln!(self.out, "{INDENT} the probe {} answers {told}", shortened(&answer.probe, NAME_LENGTH))?;
         }
-        match rewritten(event, decision) {
-            Ok(None) => {}
-            Ok(Some(value)) => writeln!(self.out, "{INDENT} the model sees {}", shortened(value.get(), DATA_LENGTH))?,
-            Err(error) => writeln!(self.out, "{INDENT} the model sees nothing: {error}")?,
+        if let Ok(Some(value)) = rewritten(event, decision) {
+            writeln!(self.out, "{INDENT} the model sees {}", shortened(value.get(), DATA_LENGTH))?;
         }
         for reason in &decision.reasons {
             let place = reason.position.as_ref().map(|at| format!(" ({}:{})", at.file, at.line)).unwrap_or_default();

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use aura_contract::trace::Step;
 use aura_driver::files;
 use aura_driver::outcome::Outcome;
 use aura_verify::Story;
 
 use super::percent_encoded;
+use crate::terminal::remark;
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const MAX_STEM_BYTES: usize = 230;
@@ -42,7 +44,7 @@ impl<'a> TraceFolder<'a> {
         let path = self.path.join(self.file_name(property));
         let lines: String = story.steps.iter().map(|step| step.step.to_json() + "\n").collect();
         ensure!(
-            path.symlink_metadata().is_err() || is_saved_story(&path),
+            path.symlink_metadata().is_err() || makes_way(&path, &lines),
             "`{}` is not as an earlier run left it, so it is not replaced: move it, or choose another folder",
             path.display()
         );
@@ -54,7 +56,7 @@ impl<'a> TraceFolder<'a> {
     /// Removes the story that an earlier run saved under a name.
     pub fn remove(&mut self, property: &str) -> Result<()> {
         let path = self.path.join(self.file_name(property));
-        if is_saved_story(&path) {
+        if makes_way(&path, "") {
             std::fs::remove_file(&path).with_context(|| format!("cannot remove `{}`", path.display()))?;
         }
         Ok(())
@@ -80,12 +82,31 @@ fn sealed(path: &Path, lines: &str) -> String {
     lines.replacen("}\n", &format!("{SEAL}{}\"}}\n", &digest[..SEAL_DIGITS]), 1)
 }
 
-/// Whether a file is just as it was saved. One that a person wrote, edited or renamed is theirs.
-fn is_saved_story(path: &Path) -> bool {
-    let is_sealed = |text: String| {
-        let (first, rest) = text.split_once('\n').unwrap_or_default();
-        let lines = first.rsplit_once(SEAL).map(|(event, _)| format!("{event}}}\n{rest}"));
-        sealed(path, &lines.unwrap_or_default()) == text
-    };
-    path.symlink_metadata().is_ok_and(|it| it.is_file()) && files::read_text(path).is_ok_and(is_sealed)
+/// Whether `lines` can take a file's place without loss. One that a person wrote, edited or renamed is theirs.
+fn makes_way(path: &Path, lines: &str) -> bool {
+    let is_file = path.symlink_metadata().is_ok_and(|it| it.is_file());
+    let Some(Ok(old)) = is_file.then(|| files::read_text(path)) else { return false };
+    // Git may have changed the ends of its lines.
+    let text = old.replace("\r\n", "\n");
+    if text.is_empty() || text == lines || is_sealed(path, &text) {
+        return true;
+    }
+    // Without a digest, nothing tells whether a story was edited.
+    let copy = path.with_added_extension("old");
+    let is_kept = is_laid_out_as_story(&text) && files::create_atomically(&copy, old.as_bytes()).is_ok();
+    if is_kept {
+        remark(&format!("note: the earlier `{}` is kept as `{}`", path.display(), copy.display()));
+    }
+    is_kept
+}
+
+fn is_sealed(path: &Path, text: &str) -> bool {
+    let (first, rest) = text.split_once('\n').unwrap_or_default();
+    let lines = first.rsplit_once(SEAL).map(|(event, _)| format!("{event}}}\n{rest}"));
+    sealed(path, &lines.unwrap_or_default()) == text
+}
+
+fn is_laid_out_as_story(text: &str) -> bool {
+    text.contains(r#"{"session":"s1","#)
+        && text.lines().all(|line| Step::parse(line).is_ok_and(|step| step.to_json() == line))
 }

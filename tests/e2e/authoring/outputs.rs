@@ -65,6 +65,37 @@ fn a_saved_story_is_the_users_once_it_is_edited_or_renamed() {
 }
 
 #[test]
+fn a_story_without_a_digest_makes_way_and_is_not_lost() {
+    let scratch = Scratch::with(&[("p.aura", &(capped("p", 5) + "prove tiny at pay: args.amount < 1"))]);
+    let check = || scratch.run(&["check", "p.aura", "--traces", "out"]).exits(1);
+    let bare = "{\"session\":\"s1\",\"type\":\"end\",\"expect\":\"allow\"}\n";
+    scratch.write("out/tiny.jsonl", bare);
+    has(&check().stderr, &["is kept as `out/tiny.jsonl.old`"]);
+    assert_eq!(text(&scratch, "out/tiny.jsonl.old"), bare);
+    let saved = text(&scratch, "out/tiny.jsonl");
+    for harmless in [String::new(), saved.replace('\n', "\r\n")] {
+        scratch.write("out/tiny.jsonl", harmless);
+        assert_eq!((check().stderr, text(&scratch, "out/tiny.jsonl")), (String::new(), saved.clone()));
+    }
+}
+
+#[test]
+fn an_open_stream_is_written_to_and_not_replaced() {
+    let scratch = Scratch::with(&[("p.aura", &capped("p", 5))]);
+    let drawing = sh(&scratch, "aura graph p.aura");
+    for output in ["-", "/dev/stdout", "/dev/fd/1"] {
+        let line = format!("echo a > log; (aura graph p.aura --format mermaid -o {output}; echo z) >> log; cat log");
+        assert_eq!(sh(&scratch, &line), format!("a\n{drawing}\nz"));
+    }
+}
+
+#[test]
+fn a_damaged_product_is_replaced() {
+    let scratch = Scratch::with(&[("rows.csv", "score,correct\n1,true\n"), ("g.calibration.json", "{\"form")]);
+    scratch.run(&["calibrate", "rows.csv", "--epsilon", "0.5", "-o", "g.calibration.json"]).exits(0);
+}
+
+#[test]
 fn output_that_is_lost_is_no_success() {
     let scratch = Scratch::with(&[("p.aura", &capped("p", 5)), ("p.jsonl", TEST), ("rows.csv", "score,correct\n1,1")]);
     scratch.write("log.json", r#"{"role":"user","content":"a"}"#);

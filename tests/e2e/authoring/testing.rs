@@ -79,8 +79,7 @@ fn what_tests_nothing_does_not_pass() {
         (r#"{"type":"end","expect":"allow","rule":"flow"}"#, 2, "line 1: `rule` tests nothing"),
         (&(pays(5, "allow") + &pays(5, "denied").replace("expect", "expected")), 2, "`expected` tests nothing"),
         (&pays(5, "deny").replace("args", "arguments"), 2, "`arguments` is ignored: did you mean `args`?"),
-        (r#"{"type":"end","expect":"allow","Sesion":"s"}"#, 2, "did you mean `session`?"),
-        (r#"{"type":"end","expect":"allow","timestamp":5}"#, 2, "did you mean `at`?"),
+        (&(pays(5, "allow") + &pays(5, "deny").replacen('{', r#"{"Sesion":"s","#, 1)), 2, "did you mean `session`?"),
         ("{\"type\":\"call\"}", 2, "line 1: the event has no `id`"),
         ("{\"type\":\"result\",\"id\":\"9\",\"expect\":\"allow\"}", 1, "expected allow, but got no decision"),
     ] {
@@ -103,6 +102,43 @@ fn a_test_that_no_policy_runs_does_not_pass() {
         let scratch = Scratch::with(&[("p.aura", &capped("p", 100)), ("p.jsonl", &pays(5, "allow")), (name, &text)]);
         assert_eq!(scratch.run(&["test"]).exits(status).stdout.contains("start its name with `p.`"), status == 2);
     }
+}
+
+#[test]
+fn another_field_is_ignored_unless_it_would_change_a_decision() {
+    let policy = "policy p node a() { require spaced: not any(true for c in started a within 1h) }";
+    let trace = |later: u32| {
+        let own = json!({ "type": "call", "id": "1", "tool": "a", "timestamp": 0, "approver": "ops", "input": {} });
+        let next = json!({ "type": "call", "id": "2", "tool": "a", "timestamp": later, "expect": "deny" });
+        Scratch::with(&[("p.aura", policy), ("p.jsonl", &format!("{own}\n{next}"))]).run(&["test"])
+    };
+    trace(60).exits(0);
+    has(&trace(7200).exits(2).stdout, &["`timestamp` is ignored: did you mean `at`?"]);
+}
+
+#[test]
+fn a_trace_in_a_folder_under_tests_is_run_or_named() {
+    let failing = pays(500, "allow");
+    let scratch = Scratch::with(&[
+        ("p.aura", &capped("p", 100)),
+        ("p.jsonl", &pays(5, "allow")),
+        ("tests/saved/large.jsonl", &failing),
+        ("tests/other/p.aura", &capped("p", 1000)),
+        ("tests/other/p.jsonl", &failing),
+    ]);
+    has(&scratch.run(&["test"]).exits(0).stdout, &["skip    tests/saved/large.jsonl", "1 trace skipped"]);
+    scratch.write("tests/caps/large/p.jsonl", &failing);
+    has(&scratch.run(&["test"]).exits(1).stdout, &["failed  tests/caps/large/p.jsonl"]);
+}
+
+#[test]
+fn a_result_that_cannot_be_cleaned_is_denied_in_every_report() {
+    let trace = r#"{"type":"call","id":"1","tool":"a"}
+{"type":"result","id":"1","value":"ssn: 1","expect":"deny","rules":["rewrite"]}"#;
+    let scratch = Scratch::with(&[("p.aura", "policy p node a() -> json { drops result.ssn }"), ("p.jsonl", trace)]);
+    scratch.run(&["test"]).exits(0);
+    has(&scratch.run(&["replay", "p.aura", "p.jsonl"]).exits(0).stdout, &["2  deny", "rewrite: "]);
+    assert_eq!(scratch.run(&["replay", "p.aura", "p.jsonl", "--format", "json"]).exits(0).json()[1]["verdict"], "deny");
 }
 
 #[test]

@@ -18,12 +18,14 @@ use super::slips;
 use crate::commands::diff::compiled;
 
 /// One policy's tests. Its JSON is that of `--format json`.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Run {
     pub file: String,
     /// Why no trace was played.
     pub error: Option<String>,
     pub traces: Vec<Case>,
+    /// The traces with expectations, in folders under `tests`, that are named after no policy.
+    pub skipped: Vec<String>,
     /// How many rules are counted.
     pub rules: usize,
     /// Those that never denied or asked.
@@ -56,9 +58,7 @@ type RuleKey = (Text, u32, u32, Text);
 impl Run {
     /// Plays `named`, or else the policy's own traces.
     pub fn of(policy: &Path, named: &[PathBuf], finder: &mut Finder, now: Decimal, counts_packs: bool) -> Self {
-        let file = policy.display().to_string();
-        let mut run =
-            Self { file, error: None, traces: Vec::new(), rules: 0, unused_rules: Vec::new(), fails_to_compile: false };
+        let mut run = Self { file: policy.display().to_string(), ..Self::default() };
         if let Err(error) = run.play(policy, named, finder, now, counts_packs) {
             run.fails_to_compile = error.is::<Status>();
             run.error = Some(format!("{error:#}"));
@@ -89,6 +89,11 @@ impl Run {
         let contract = contract(policy)?;
         let paths = if named.is_empty() { finder.paths(policy)? } else { named.to_vec() };
         let strays = if named.is_empty() { slips::strays(policy, finder)? } else { Vec::new() };
+        // A folder of its own may be meant for `aura test POLICY FOLDER`, as that of `--traces` is.
+        let tests = policy.with_file_name(suite::TESTS_FOLDER);
+        let (skipped, strays): (Vec<_>, Vec<_>) =
+            strays.into_iter().partition(|path| path.strip_prefix(&tests).is_ok_and(|rest| rest.iter().count() > 1));
+        self.skipped = skipped.iter().map(|path| path.display().to_string()).collect();
         ensure!(
             paths.len() + strays.len() > 0,
             "it has no test: write one in `{}`",
@@ -134,7 +139,7 @@ impl Case {
                 case.expectations > 0,
                 "it expects nothing: add `\"expect\":\"allow\"`, `ask` or `deny` to its events"
             );
-            slips::refuse_ignored_fields(&text)?;
+            slips::refuse_ignored_fields(&trace, &text, contract, now)?;
             trace.play(contract, now, |_, decision| {
                 used.extend(decision.reasons.iter().filter_map(|it| Some(key(it.position.as_ref()?, &it.rule))));
             })

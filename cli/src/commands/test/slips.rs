@@ -1,13 +1,16 @@
 //! Expectations that their author believes to be tested, and that are not.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use aura_contract::printing::quoted;
 use aura_contract::trace::Step;
-use aura_contract::{EventKind, json};
+use aura_contract::{Decimal, EventKind, json};
 use aura_driver::suite::Finder;
+use aura_driver::trace::Trace;
 use aura_driver::{files, trace};
+use aura_engine::Contract;
 
 /// A field, and what other formats call it.
 type Field = (&'static str, &'static [&'static str]);
@@ -20,26 +23,45 @@ const OF_RESULT: [Field; 3] =
     [("value", &["content", "output", "result"]), ("error", &["is_error", "iserror"]), ("probes", &[])];
 
 /// Refuses a trace with a field that was meant as another, since unknown fields are ignored. A call whose `args` are
-/// misspelt is denied, and so would meet `"expect":"deny"` for the wrong reason.
-pub fn refuse_ignored_fields(text: &str) -> Result<()> {
-    let check = |line, text: &str, step: Step<'_>| {
+/// misspelt is denied, and so would meet `"expect":"deny"` for the wrong reason. A field that would change no
+/// decision stays the author's own business.
+pub fn refuse_ignored_fields(written: &Trace, text: &str, contract: &Contract, now: Decimal) -> Result<()> {
+    let (mut meant, mut slips) = (Trace { path: written.path.clone(), steps: Vec::new() }, BTreeMap::new());
+    let correct = |line, text: &str, step: Step<'_>| {
         let members = json::members(text)?;
-        let absent = fields(&step).filter(|(field, _)| members.iter().all(|(key, _)| key != field));
-        let absent: Vec<_> = absent.collect();
+        let mut absent: Vec<_> =
+            fields(&step).filter(|(field, _)| members.iter().all(|(key, _)| key != field)).collect();
+        let mut text = text.to_owned();
         for (key, value) in members.iter().filter(|(_, value)| *value != "null") {
-            let name = key.trim().to_lowercase();
+            let (name, key) = (key.trim().to_lowercase(), quoted(key));
             if is_lost_expectation(&step, &name, value) {
-                let key = quoted(key);
                 bail!(
                     "line {line}: {key} tests nothing here: a call, result or end takes `expect`, and with it `rules`"
                 );
-            } else if let Some((field, _)) = absent.iter().find(|field| stands_for(&name, field)) {
-                bail!("line {line}: {} is ignored: did you mean `{field}`?", quoted(key));
+            } else if let Some(position) = absent.iter().position(|field| stands_for(&name, field)) {
+                let (field, _) = absent.swap_remove(position);
+                let corrected = text.replacen('{', &format!("{{\"{field}\":{value},"), 1);
+                if Step::parse(&corrected).is_ok() {
+                    text = corrected;
+                    slips.entry(*field).or_insert((line, key));
+                }
             }
         }
+        meant.steps.push((line, Step::parse(&text)?.into_owned()));
         Ok(())
     };
-    trace::each_step(text.as_bytes(), check, || Ok(()))
+    trace::each_step(text.as_bytes(), correct, || Ok(()))?;
+    let rulings = |trace: &Trace| {
+        let mut rulings = Vec::new();
+        trace.play(contract, now, |_, decision| rulings.push(decision.ruling())).map(|_| rulings).ok()
+    };
+    let ask = |(field, (line, key))| format!("line {line}: {key} is ignored: did you mean `{field}`?");
+    ensure!(
+        slips.is_empty() || rulings(written) == rulings(&meant),
+        "{}",
+        slips.into_iter().map(ask).collect::<Vec<_>>().join(" ")
+    );
+    Ok(())
 }
 
 /// Those that a step may leave out.
@@ -68,7 +90,7 @@ fn is_lost_expectation(step: &Step<'_>, name: &str, value: &str) -> bool {
     }
 }
 
-/// The traces with expectations that no policy runs, but that lie in this one's `tests` or are named much like it.
+/// The traces with expectations that no policy runs, but that lie under this one's `tests` or are named much like it.
 pub fn strays(policy: &Path, finder: &mut Finder) -> Result<Vec<PathBuf>> {
     let stem = policy.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_near = |trace: &Path| {

@@ -1,5 +1,6 @@
 //! The outcome of tests, for a person.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use ariadne::Color;
@@ -27,6 +28,10 @@ pub fn write(out: &mut impl Write, run: &Run, palette: Palette) -> io::Result<()
             failure.message.lines().try_for_each(|line| writeln!(out, "      {}", shortened(line, MAX_LINE_LENGTH)))?;
         }
     }
+    for file in &run.skipped {
+        let label = palette.paint("skip  ", Color::Yellow);
+        writeln!(out, "  {label}  {}: its name starts with that of no policy", printable(file))?;
+    }
     if !run.unused_rules.is_empty() {
         let label = palette.paint("unused", Color::Yellow);
         writeln!(
@@ -46,6 +51,8 @@ pub fn write_summary(out: &mut impl Write, runs: &[Run], status: Status, palette
     let mut parts = vec![format!("{passed} of {} passed", counted(cases().count(), "trace"))];
     let (rules, unused) = runs.iter().fold((0, 0), |sum, run| (sum.0 + run.rules, sum.1 + run.unused_rules.len()));
     parts.extend((rules > 0).then(|| format!("{} of {} decided something", rules - unused, counted(rules, "rule"))));
+    let skipped: HashSet<_> = runs.iter().flat_map(|run| &run.skipped).collect();
+    parts.extend((!skipped.is_empty()).then(|| format!("{} skipped", counted(skipped.len(), "trace"))));
     let untested = runs.iter().filter(|run| run.error.is_some()).count();
     parts.extend((untested > 0).then(|| format!("{} not tested", counted(untested, "file"))));
     let (word, color) = match status {
