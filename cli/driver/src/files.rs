@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
+use aura_contract::input::MAX_FILE_BYTES;
 pub use aura_contract::input::{read, read_text, text};
 
 /// The folder of a root file, against which its imports resolve.
@@ -42,6 +43,12 @@ fn is_special(path: &Path) -> bool {
 /// Writes a new file in one step. It is an error if the name is taken, even by a link that leads nowhere.
 pub fn create_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staged(&std::path::absolute(path)?, bytes)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// Refuses what could not be read back.
+pub(crate) fn check_size(bytes: &[u8]) -> anyhow::Result<()> {
+    anyhow::ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "Aura reads no file of over {} MB", MAX_FILE_BYTES >> 20);
     Ok(())
 }
 

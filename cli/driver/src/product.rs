@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use aura_contract::input::MAX_FILE_BYTES;
 use aura_contract::json;
 
 use crate::files;
@@ -31,7 +30,7 @@ impl Product {
     /// `-` is standard output.
     pub fn write(self, path: &Path, bytes: &[u8]) -> Result<()> {
         let write = || {
-            ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "Aura reads no file of over {} MB", MAX_FILE_BYTES >> 20);
+            files::check_size(bytes)?;
             if path == "-" || path == "/dev/stdout" {
                 return Ok(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())?);
             } else if STREAMS.iter().any(|stream| path.starts_with(stream)) {

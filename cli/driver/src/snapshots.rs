@@ -72,6 +72,7 @@ impl Shelf {
     /// Keeps a contract, and tells whether that added to the log. The latest version is not listed again.
     pub fn keep(&self, wasm: &[u8], name: Option<&str>) -> Result<(Snapshot, bool)> {
         name.map(check_name).transpose()?;
+        files::check_size(wasm)?;
         let mut snapshot = Snapshot {
             format: FORMAT_VERSION,
             file: root_name(wasm)?,
@@ -168,4 +169,17 @@ fn check_name(name: &str) -> Result<()> {
         "a snapshot's name starts with a letter or digit, and has at most {MAX_NAME_LENGTH} of them, `.`, `_`, `-` and `/`"
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_could_not_be_read_back_is_not_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let long = vec![0; aura_contract::input::MAX_FILE_BYTES as usize + 1];
+        let error = Shelf::beside(&folder.path().join("p.aura")).keep(&long, None).unwrap_err();
+        assert!(error.to_string().contains("256 MB"), "{error}");
+    }
 }
