@@ -2,6 +2,7 @@
 //! and `\b`, so that a rule about digits is not passed by those of another script.
 
 pub(crate) mod fixed;
+mod work;
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use regex_automata::meta::{Config, Regex};
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
-use regex_syntax::hir::{self, Dot, Hir, HirKind, Look};
+use regex_syntax::hir::{self, Dot, Hir, Look};
 use serde::{Deserialize, Serialize};
 
 use crate::builtin::EvalError;
@@ -19,9 +20,6 @@ use crate::limits::{MAX_PATTERN_AUTOMATON_BYTES, MAX_PATTERN_BYTES, MAX_PATTERN_
 /// Bytes that a pattern reads before a fast automaton is built for it. That takes about twice as long to build as a plain
 /// one, which a hook's process would never earn back.
 const BYTES_BEFORE_FAST: usize = 2 << 10;
-
-/// The work of an automaton on one byte.
-const WORK_PER_BYTE: u64 = 4;
 
 /// A regular expression that is known to be valid.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,6 +33,7 @@ pub struct Pattern {
 /// Each is `None` only for a pattern that was deserialised from a damaged contract.
 #[derive(Default)]
 struct Automata {
+    tree: OnceLock<Option<Hir>>,
     plain: OnceLock<Option<Regex>>,
     fast: OnceLock<Option<Regex>>,
     bytes_read: AtomicUsize,
@@ -69,7 +68,7 @@ impl Pattern {
     }
 
     fn new(source: &str, whole: bool) -> Result<Self, PatternError> {
-        let fast = OnceLock::from(Some(compile(source, whole, Config::new())?));
+        let fast = OnceLock::from(Some(compile(&tree(source, whole)?, Config::new()).ok_or(PatternError::TooLarge)?));
         Ok(Self { source: source.to_owned(), whole, automata: Arc::new(Automata { fast, ..Automata::default() }) })
     }
 
@@ -86,8 +85,7 @@ impl Pattern {
     /// A bound on the work of [`Self::is_match`], which depends on nothing but the source and the text.
     #[inline]
     pub fn cost(&self, text: &str) -> u64 {
-        let overlap = || parse(&self.source).map_or(0, |hir| overlap(&hir, &mut !self.whole));
-        let per_byte = || WORK_PER_BYTE + if self.source.contains('{') { overlap() } else { 0 };
+        let per_byte = || self.tree().map_or(0, work::per_byte);
         self.automata.work_per_byte.get_or_init(per_byte).saturating_mul(text.len() as u64)
     }
 
@@ -97,9 +95,13 @@ impl Pattern {
         regex.as_ref().map(|regex| regex.is_match(text)).ok_or(EvalError)
     }
 
+    fn tree(&self) -> Option<&Hir> {
+        self.automata.tree.get_or_init(|| tree(&self.source, self.whole).ok()).as_ref()
+    }
+
     fn early_automaton(&self, text: &str) -> &Option<Regex> {
         let (Automata { plain, fast, bytes_read, .. }, bytes) = (&*self.automata, text.len() + 1);
-        let build = |config| compile(&self.source, self.whole, config).ok();
+        let build = |config| compile(self.tree()?, config);
         if bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > BYTES_BEFORE_FAST {
             return fast.get_or_init(|| build(Config::new()));
         }
@@ -127,35 +129,14 @@ impl fmt::Debug for Pattern {
     }
 }
 
-fn compile(source: &str, whole: bool, config: Config) -> Result<Regex, PatternError> {
-    let hir = parse(source)?;
-    let config = config.which_captures(WhichCaptures::Implicit).nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
-    let hir = if whole { anchored(hir) } else { hir };
-    Regex::builder().configure(config).build_from_hir(&hir).map_err(|_| PatternError::TooLarge)
+/// What to search a text for.
+fn tree(source: &str, whole: bool) -> Result<Hir, PatternError> {
+    parse(source).map(|hir| if whole { anchored(hir) } else { hir })
 }
 
-/// The places in counted repetitions that a search may have to follow at once. Where one can start at many bytes, as in
-/// `.*a.{1000}`, no automaton is small enough, and each byte is tried at each place.
-fn overlap(hir: &Hir, may_shift: &mut bool) -> u64 {
-    match hir.kind() {
-        HirKind::Repetition(repetition) => {
-            let (times, varies) = (repetition.max.unwrap_or(repetition.min), repetition.max != Some(repetition.min));
-            let is_counted = *may_shift && times > 1;
-            *may_shift |= varies && repetition.max != Some(1);
-            let inner = overlap(&repetition.sub, may_shift);
-            let length = repetition.sub.properties().minimum_len().unwrap_or(1).max(1) as u64;
-            if is_counted {
-                inner.max(length).saturating_mul(times.into())
-            } else {
-                inner.saturating_mul(times.max(1).into())
-            }
-        }
-        HirKind::Capture(capture) => overlap(&capture.sub, may_shift),
-        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
-            parts.iter().map(|part| overlap(part, may_shift)).fold(0, u64::saturating_add)
-        }
-        HirKind::Empty | HirKind::Literal(_) | HirKind::Class(_) | HirKind::Look(_) => 0,
-    }
+fn compile(hir: &Hir, config: Config) -> Option<Regex> {
+    let config = config.which_captures(WhichCaptures::Implicit).nfa_size_limit(Some(MAX_PATTERN_AUTOMATON_BYTES));
+    Regex::builder().configure(config).build_from_hir(hir).ok()
 }
 
 /// Anchors are added to the tree, since flags or a comment in the text could disarm them.
@@ -288,7 +269,19 @@ mod tests {
         {
             assert_eq!(Pattern::whole(source).unwrap().cost("ab"), 2 * work, "{source}");
         }
-        assert_eq!(Pattern::search("a.{100}").unwrap().cost("a"), 104);
+        let spelled = format!("a{}", "(ab|.)".repeat(100));
+        for (source, work) in [
+            ("a.{100}", 104),
+            (&spelled, 104),
+            (&format!("a{}", "[ab]".repeat(100)), 104),
+            ("(^)?a.{100}", 104),
+            ("(^|b)a.{100}", 104),
+            ("^.{0,10000}$", 4),
+            ("^a+$|^b{100}$", 4),
+            ("^([a-z]{4})*([a-z]{2}==|[a-z]{3}=)?$", 4),
+        ] {
+            assert_eq!(Pattern::search(source).unwrap().cost("a"), work, "{source}");
+        }
     }
 
     #[test]

@@ -113,10 +113,13 @@ impl<'a> Decoder<'a> {
     }
 
     /// Whether other text fits, under the definitions in force here.
-    pub(super) fn fits_text(&self, shape: &'a Shape, text: &str) -> Fit<bool> {
+    pub(super) fn fits_text(&mut self, shape: &'a Shape, text: &str) -> Fit<bool> {
         let scope = self.scope.as_ref().map(|scope| Scope::new(scope.definitions));
-        let mut decoder = Decoder { scope, checks: self.checks, ..Decoder::new(text, Manner::Strict) };
-        Ok(unless_final(decoder.whole(shape))?.is_some())
+        let mut decoder =
+            Decoder { scope, checks: self.checks, values: self.values, ..Decoder::new(text, Manner::Strict) };
+        let outcome = decoder.whole(shape);
+        self.values = decoder.values;
+        Ok(unless_final(outcome)?.is_some())
     }
 
     fn alternatives(&mut self, shapes: &'a [Shape], exclusive: bool, peek: Peek) -> Fit<Value> {
@@ -180,6 +183,7 @@ impl<'a> Decoder<'a> {
     fn member(&mut self, members: &'a Members, key: &Text) -> Fit<Value> {
         let mut shapes = Vec::new();
         for (pattern, shape) in &members.patterns {
+            self.pay(pattern.cost(key))?;
             if pattern.is_match(key).map_err(|_| Cause::Undecidable)? {
                 shapes.push(shape);
             }

@@ -17,8 +17,8 @@ use crate::{Decimal, Pattern, Text, Value, time};
 
 pub(super) type Fit<T> = Result<T, MisfitError>;
 
-/// The work of a pattern that counts as one value.
-const WORK_PER_VALUE: u64 = 64;
+/// The work that counts as one value.
+pub(super) const WORK_PER_VALUE: u64 = 64;
 
 /// How many of an enum's values a message lists.
 const LISTED_VALUES: usize = 20;
@@ -116,6 +116,11 @@ impl<'a> Decoder<'a> {
         if is_past { Err(Cause::TooManyValues.into()) } else { Ok(()) }
     }
 
+    #[inline]
+    pub(super) fn pay(&mut self, work: u64) -> Fit<()> {
+        self.count((work / WORK_PER_VALUE) as usize)
+    }
+
     /// Strings and numbers are built where they will lie, since moving a value that has just been written is slow.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn value_into(&mut self, shape: &'a Shape, peek: Peek, place: &mut Value) -> Fit<()> {
@@ -179,7 +184,7 @@ impl<'a> Decoder<'a> {
     fn string(&mut self, shape: &Shape, place: &mut Value) -> Fit<()> {
         let text = self.reader.string()?;
         if let (Shape::String(bounds), Manner::Strict) = (shape, self.manner) {
-            bounds.check(&text, |work| self.count((work / WORK_PER_VALUE) as usize))?;
+            bounds.check(&text, |work| self.pay(work))?;
         }
         if text.len() <= Text::INLINE_CAP {
             // Unlike `new`, this is compiled into its caller.

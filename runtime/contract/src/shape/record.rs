@@ -136,7 +136,7 @@ impl<'a> Decoder<'a> {
         match (&field.default, &field.shape) {
             _ if self.manner == Manner::Written => Ok(Value::Null),
             (Some(default), _) if self.checks == 0 => Ok(default.clone()),
-            (Some(default), _) => Ok(as_json(default)),
+            (Some(default), _) => self.pay(default.weight() as u64).map(|()| as_json(default)),
             (None, Shape::Json | Shape::Optional(_)) => Ok(Value::Null),
             (None, shape) if !self.is_strict() || self.fits_text(shape, "null")? => Ok(Value::Null),
             _ => Err(Cause::Missing.into()),

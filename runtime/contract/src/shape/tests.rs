@@ -1,7 +1,7 @@
 //! What fits a shape, and what it becomes.
 
 use super::*;
-use crate::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUES};
+use crate::limits::{MAX_HOST_WORK, MAX_JSON_DEPTH, MAX_JSON_VALUES};
 
 fn record_shape(fields: &[(&str, Shape)], extra: Extra) -> RecordShape {
     let field =
@@ -205,4 +205,14 @@ fn a_pattern_is_not_run_on_more_text_than_an_event_pays_for() {
     let shape = Shape::String(StringShape { pattern, ..StringShape::default() });
     let text = crate::json::quote(&"ab".repeat(100_000));
     assert_eq!(shape.decode(&text).unwrap_err().to_string(), "the value is past the limit of 8000000 values");
+    let mut work = 0;
+    assert!(shape.cast_counting(&Shape::Json.decode(&text).unwrap(), &mut work).is_err() && work > MAX_HOST_WORK);
+}
+
+#[test]
+fn a_cast_pays_for_the_fields_that_it_fills_in() {
+    let rows = list(record(&[("a", Shape::Json), ("b", Shape::Json)], Extra::Drop));
+    let (value, mut work) = (Shape::Json.decode(r#"[{},{"a":1}]"#).unwrap(), 0);
+    assert!(rows.cast_counting(&value, &mut work).is_ok());
+    assert_eq!(work, 3 * decode::WORK_PER_VALUE);
 }

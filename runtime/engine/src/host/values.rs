@@ -145,7 +145,10 @@ impl Host {
     pub(super) fn cast(&mut self, handle: i32, cast: i32) -> Result<i32, Stop> {
         let (value, shape) = (self.heap.get(handle)?, item(&self.plan.manifest.casts, cast)?);
         self.budget.charge(2 * value.weight() as u64)?;
-        self.add(shape.cast(value).ok())
+        let mut work = 0;
+        let cast = shape.cast_counting(value, &mut work);
+        self.budget.charge(work)?;
+        self.add(cast.ok())
     }
 
     #[inline]

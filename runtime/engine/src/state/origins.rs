@@ -15,6 +15,15 @@ use crate::error::{StoreError, Stored};
 /// Of a longer text, only this many words are looked up before its messages are searched.
 const WORDS_TRIED: usize = 16;
 
+/// A message with more different words is searched and not indexed, since an index takes many times its size.
+const MAX_WORDS: usize = 100_000;
+
+/// Such messages are filed under this, which is no word.
+const UNINDEXED: &str = " ";
+
+/// The work of finding the numbers in a message, for each byte.
+const NUMBERS_PER_BYTE: u64 = 8;
+
 /// What the index knows of a word of the user's.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Word {
@@ -55,8 +64,9 @@ impl Scope {
         let known = self.origins.number(Space::Origins.at(self.rows.as_deref()), &origin_key(atom))?;
         match atom {
             _ if origins.intersects(NameSet(known)) => Ok(true),
-            Atom::String(text) if origins.contains(USER) => self.user_typed(text, budget),
-            _ => Ok(false),
+            _ if !origins.contains(USER) => Ok(false),
+            Atom::String(text) if self.user_typed(text, budget)? => Ok(true),
+            _ => self.is_in_unindexed(atom, budget),
         }
     }
 
@@ -70,16 +80,13 @@ impl Scope {
 
     /// Keeps a user message, and indexes its words and numbers.
     pub fn hear(&mut self, message: &str) -> Stored<()> {
-        for number in origin::user_numbers(message).collect::<HashSet<_>>() {
-            self.vouch(&origin_key(&Atom::Number(number)), NameSet::of(USER))?;
-        }
-        let mut words = HashMap::<&str, bool>::default();
-        for marked in message.split_whitespace() {
-            for word in origin::index_words(marked) {
-                let is_typed = words.entry(word).or_default();
-                *is_typed = *is_typed || origin::user_typed(marked, word);
+        let words = words_of(message);
+        if words.is_some() {
+            for number in origin::user_numbers(message).collect::<HashSet<_>>() {
+                self.vouch(&origin_key(&Atom::Number(number)), NameSet::of(USER))?;
             }
         }
+        let words = words.unwrap_or_else(|| HashMap::from_iter([(UNINDEXED, false)]));
         self.head.messages += 1;
         let (number, rows) = (self.head.messages, self.rows.as_deref());
         for (word, is_typed) in words {
@@ -111,21 +118,62 @@ impl Scope {
                 rarest = Some((key, *word));
             }
         }
-        let mut number = rarest.as_ref().map_or(self.head.messages, |(_, word)| word.latest);
+        self.search(rarest, budget, |message, budget| is_typed_in(message, text, budget))
+    }
+
+    fn is_in_unindexed(&self, atom: &Atom, budget: &mut Budget) -> Result<bool, Stop> {
+        let key = key::of(UNINDEXED.as_bytes());
+        let Some(word) = self.words.get(Space::Words.at(self.rows.as_deref()), &key)? else { return Ok(false) };
+        self.search(Some((key, *word)), budget, |message, budget| match atom {
+            Atom::String(text) => is_typed_in(message, text, budget),
+            Atom::Number(number) => {
+                budget.charge(NUMBERS_PER_BYTE * message.len() as u64)?;
+                Ok(origin::user_numbers(message).any(|typed| typed == *number))
+            }
+        })
+    }
+
+    /// Whether a message that has the word, if one is given, passes the test.
+    fn search(
+        &self,
+        word: Option<(Key, Word)>,
+        budget: &mut Budget,
+        test: impl Fn(&str, &mut Budget) -> Result<bool, Stop>,
+    ) -> Result<bool, Stop> {
+        let rows = self.rows.as_deref();
+        let mut number = word.as_ref().map_or(self.head.messages, |(_, word)| word.latest);
         while number > 0 {
             let message = self.messages.get(Space::Messages.at(rows), number)?;
-            let message = message.ok_or_else(|| StoreError::damaged("a user message is missing"))?;
-            budget.charge(budget::ROW + (message.len() + text.len()) as u64)?;
-            if origin::user_typed(&message, text) {
+            if test(&message.ok_or_else(|| StoreError::damaged("a user message is missing"))?, budget)? {
                 return Ok(true);
             }
-            number = match &rarest {
+            number = match &word {
                 Some((key, _)) => self.postings.number(Space::Postings.at(rows), &posting(key, number))?,
                 None => number - 1,
             };
         }
         Ok(false)
     }
+}
+
+/// The words to index, and whether each is itself from the user. `None` if there are too many.
+fn words_of(message: &str) -> Option<HashMap<&str, bool>> {
+    let mut words = HashMap::<&str, bool>::default();
+    for marked in message.split_whitespace() {
+        for word in origin::index_words(marked) {
+            let is_typed = words.entry(word).or_default();
+            *is_typed = *is_typed || origin::user_typed(marked, word);
+        }
+        if words.len() > MAX_WORDS {
+            return None;
+        }
+    }
+    Some(words)
+}
+
+fn is_typed_in(message: &str, text: &str, budget: &mut Budget) -> Result<bool, Stop> {
+    budget.charge(budget::ROW + (message.len() + text.len()) as u64)?;
+    Ok(origin::user_typed(message, text))
 }
 
 fn posting(word: &Key, message: u64) -> Key {

@@ -96,3 +96,21 @@ fn an_event_past_the_size_limit_is_refused() {
         assert_eq!(engine.submit(&message).unwrap_err().to_string(), "the event is larger than 64 MB");
     });
 }
+
+#[test]
+fn a_message_with_too_many_words_to_index_is_still_the_users() {
+    let policy = "policy p node send(to: json) { require typed: args.to from user }";
+    let numbers: String = (0..100_001).map(|number| format!("{number} ")).collect();
+    on_every_store(|store| {
+        let engine = engine(policy, store);
+        let agent = Agent::new(&engine, "s");
+        for message in ["ask .ada first", &format!("{numbers} tell (ada) now"), "then bob", &format!("{numbers} eve")] {
+            agent.say(message);
+        }
+        let typed = [r#""ada""#, r#""(ada) now""#, r#""then bob""#, r#""eve""#, "77"].map(|to| (to, "allow"));
+        let others = [r#""ad""#, r#""tell bob""#, "100001"].map(|to| (to, "deny typed"));
+        for (id, (to, verdict)) in typed.into_iter().chain(others).enumerate() {
+            assert_eq!(agent.call(&id.to_string(), "send", &format!(r#"{{"to":{to}}}"#)), verdict, "{to}");
+        }
+    });
+}
