@@ -17,8 +17,19 @@ use regex_automata::util::captures::Captures;
 use super::MASK;
 
 /// What follows a secret's name in a schema, a setting or a sentence about it.
-const NO_SECRETS: &[&str] =
-    &["true", "false", "null", "none", "undefined", "string", "required", "bearer", "authentication", "authorization"];
+const NO_SECRETS: &[&str] = &[
+    "true",
+    "false",
+    "null",
+    "none",
+    "undefined",
+    "str",
+    "string",
+    "required",
+    "bearer",
+    "authentication",
+    "authorization",
+];
 
 /// `text` with a mask in place of each secret that the patterns find.
 pub fn hide<'a>(patterns: &Regex, text: Cow<'a, str>) -> Cow<'a, str> {
@@ -34,6 +45,13 @@ pub fn hide_within<'a>(patterns: &Regex, text: Cow<'a, str>, hider: fn(usize, &s
     let stretches = patterns.find_iter(&*text);
     let hidden = stretches.map(|found| (found.range(), hider(found.pattern().as_usize(), &text[found.range()])));
     replace(&text, hidden).map_or(text, Cow::Owned)
+}
+
+/// `text` with all that the patterns do not match as `hider` leaves it.
+pub fn hide_between<'a>(patterns: &Regex, text: Cow<'a, str>, hider: fn(&str) -> Cow<'_, str>) -> Cow<'a, str> {
+    let spared = patterns.find_iter(&*text).map(|found| found.range()).chain(std::iter::once(text.len()..text.len()));
+    let gaps = spared.scan(0, |start, spared| Some(std::mem::replace(start, spared.end)..spared.start));
+    replace(&text, gaps.map(|gap| (gap.clone(), hider(&text[gap])))).map_or(text, Cow::Owned)
 }
 
 /// `None` if nothing changes.
@@ -55,7 +73,8 @@ fn secret(found: &Captures, text: &str) -> Option<Range<usize>> {
         Some("word") => !is_place(value) || !before.trim_end_matches(['"', '\'', '\\']).ends_with(char::is_whitespace),
         _ => true,
     };
-    let is_word = NO_SECRETS.iter().any(|word| value.trim_end_matches('.').eq_ignore_ascii_case(word));
+    let is_word =
+        NO_SECRETS.iter().any(|word| value.trim_end_matches(['.', ',', ':', ';', ')']).eq_ignore_ascii_case(word));
     let is_in_code = before.ends_with(':') && value.starts_with(':');
     (is_secret && !is_word && !is_in_code).then(|| span.range())
 }
@@ -75,6 +94,7 @@ fn is_no_word(value: &str) -> bool {
 fn is_place(value: &str) -> bool {
     let top_folder = value.strip_prefix('/').and_then(|rest| rest.split('/').next());
     top_folder.is_some_and(|folder| !is_no_word(folder) && !folder.contains('+'))
+        || value.contains('/') && !value.contains('+') && !is_no_word(value)
         || ["~/", "./", "../", "http://", "https://"].iter().any(|start| value.starts_with(start))
 }
 

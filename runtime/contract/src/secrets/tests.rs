@@ -113,6 +113,10 @@ const CREDENTIALS: &[&str] = &[
     "const apiKey: string = '§'; password = \"\"\"§\"\"\"",
     "define('DB_PASSWORD', '§'); ['secret' => '§']",
     "config[\"password\"] = \"§\"; token := \"§\"",
+    "os.getenv('DB_PASSWORD', '§'); ENV.fetch(\"API_TOKEN\", \"§\")",
+    "cat > a.yml <<END\npassword: §\nEND\ntee b <<< 'token: §'; git push https://ada:§@git.example",
+    "ssh db \"cd a; rm b\" && curl -H \"X-Api-Key: §\" -u $(cat user) --password §",
+    r#"sent {"run":"rm a","token":"§"} {\"run\":\"rm a\",\"token\":\"§\"} 'rm a\npassword=§'"#,
     "requests.get(url, auth=('ada', '§'))",
     "CREATE ROLE ada WITH PASSWORD '§'; ALTER USER ada IDENTIFIED BY '§'",
 ];
@@ -162,6 +166,7 @@ fn ordinary_text_stays() {
         "The token is automatically renewed. TOKEN_URL=https://a.example/oauth2/v1 MAX_TOKEN_COUNT=4096",
         "src/main.rs:5432:std::env::args",
         "https://a.example/?code=US&monkey=gibbon ssh://git@a.example",
+        "def read(name, password: str, pwd=None):",
         "use_token: true\nsecret: null\npassword: string\n",
     ] {
         assert_eq!([&text(plain), &*scrub_text(plain)], [plain; 2]);
@@ -172,6 +177,7 @@ fn ordinary_text_stays() {
 #[test]
 fn a_mask_hides_no_command_from_an_approver() {
     assert_eq!(text("TOKEN=abcd;make clean"), "TOKEN=[masked];make clean");
+    assert_eq!(text("TOKEN=abcd rm a; TOKEN=abcd make"), "TOKEN=[masked] rm a; TOKEN=[masked] make");
     assert_eq!(text("TOKEN=token make"), "TOKEN=[masked] make");
     for plain in [
         "TOKEN= make",
@@ -181,6 +187,10 @@ fn a_mask_hides_no_command_from_an_approver() {
         "rm -rf token: /home/ada",
         "cp redis-cli -a ~/.ssh secret: '../out'",
         "curl token: https://a.example",
+        "rm -rf token: build2 --password data Bearer releases-2026",
+        "make && sudo /bin/mv 2>&1 secret=a/../.. 'token:' \"notes\"",
+        "sh -c 'git push -f origin token: main'",
+        "TOKEN=bearer scripts/wipe-all.sh",
     ] {
         assert_eq!(text(plain), plain);
     }

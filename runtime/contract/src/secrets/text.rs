@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex_automata::meta::Regex;
 
 use super::names::{ENDING, VAGUE_ENDING, VARIANT, WORD};
-use super::search::{hide, hide_within};
+use super::search::{hide, hide_between, hide_within};
 use crate::pattern::fixed::compile;
 
 /// Times that a text is scrubbed while that still changes it.
@@ -73,7 +73,8 @@ static LOOK: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b((?:gl(?:pat|rt|dt)|xox[abeprs]|xapp|pypi)-{safe}{{10,}}|SG\.{safe}{{16,}}\.{safe}{{16,}})"),
         // A private key once more in Base64, as Kubernetes keeps it.
         format!(r"\bLS0tLS1CRUdJTi({base64}{{0,16}}(?:UFJJVkFUR|BSSVZBVE|QUklWQVRF){base64}+)"),
-        format!(r"\b(eyJ{safe}{{8,}}\.{safe}{{8,}}\.{safe}*)"),
+        // Only a few dashes, or a search would run to the end of a long word from each of its parts.
+        format!(r"\b(eyJ[A-Za-z0-9_]{{8,}}(?:-[A-Za-z0-9_]*){{0,8}}\.{safe}{{8,}}\.{safe}*)"),
         r"\b([0-9]{3}-[0-9]{2}-[0-9]{4})\b".to_owned(),
         r"\b(?<card>[3-6][0-9]{3}(?:[ -]?[0-9]{4}){3}|3[47][0-9]{2}[ -]?[0-9]{6}[ -]?[0-9]{5})\b".to_owned(),
     ])
@@ -82,11 +83,13 @@ static LOOK: LazyLock<Regex> = LazyLock::new(|| {
 /// Secrets in addresses and connection strings.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     let (password, safe) = (r#"([^\s/"'`$;&|<>()\\#?]+)"#, "[A-Za-z0-9_-]");
+    let part = r#"[^\s/"'`$;&|<>()\\#?:]"#;
     let (parameter, value) = ("[?&](?:amp;)?", r"[A-Za-z0-9_.~%+/=:!*@-]");
     compile(&[
         format!(r#"://[^\s/:@"']*:{password}@"#),
         format!("://(?<random>{safe}{{20,}}):?@"),
-        format!(r":{password}@(?:tcp|unix)\("),
+        // Likewise, only a few colons.
+        format!(r":((?:{part}*:){{0,3}}{part}+)@(?:tcp|unix)\("),
         format!(":oracle:[a-z]+:{safe}+/{password}@"),
         format!("(?i-u:{parameter}(?:{ENDING}|{WORD}|key|appid|sig|(?:x-(?:amz|goog)-)?signature))=({value}{{4,}})"),
         format!("(?i-u:{parameter}(?:code|sid|session|ticket)|sess(?:ion)?id)=(?<random>{value}{{16,}})"),
@@ -102,18 +105,30 @@ static STRETCH: LazyLock<Regex> = LazyLock::new(|| {
     compile(&commands.chain([format!("(?i-u:cookie): *{cookie}(?:; *{cookie})+")]).collect::<Vec<_>>())
 });
 
+/// Commands that work on their operands, and take no secret. A word such as `token:` there must not hide the next.
+static FILE_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r#"(?:(?m:^)|[;&|(`"']|\b(?:sudo|command|exec|xargs|then|do) )[ \t]*(?:[/a-z]*/)?"#;
+    let programs = "rm|rmdir|unlink|shred|truncate|mv|cp|ln|cat|tee|dd|ch(?:mod|own|grp)|tar|scp|rsync|p?kill|killall\
+        |git (?:rm|clean|checkout|restore|reset|branch|push)";
+    // It may stand in quotes or brackets itself, and must end with them.
+    let quoted = r#"[ \t]"[^"\n]*"|[ \t]'[^'\n]*'"#;
+    let rest = format!(r#"(?:{quoted}|\([^()\n]*\)|[<>]&|<[^<\n]|\\[ \n]|[^\n;&|"'`<()\\])*"#);
+    compile(&[format!("{start}(?:{programs})(?:{quoted}|[ \t]){rest}")])
+});
+
 /// Secrets that show by what comes before them, as far as they are plain.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     let value = format!(r"(?<word>(?:\[masked\]|{PLAIN}{{4}}){PLAIN}*)");
     let credential = r"\[masked\]|[A-Za-z0-9][A-Za-z0-9._~+/=-]{11,}";
     let name = name();
     let mut patterns = vec![
-        format!(r"(?:\b[Bb]earer|{name}={SCHEME}) +({credential})"),
+        format!(r"(?:\b[Bb]earer|{name}={SCHEME}) +(?<word>{credential})"),
         r"\bBasic +(?<random>[A-Za-z0-9+/]{11,}=*)".to_owned(),
         // After `NAME= ` or `NAME=word `, a shell takes the next word for a command.
         format!(r"{name}(?:{ASSIGNMENT}{QUOTE}?(?:{SCHEME} +)?|= *{QUOTE}(?:{SCHEME} +)?|=){value}"),
         format!(r"{VAGUE_ENDING}{QUOTE}?(?:{ASSIGNMENT}|=){QUOTE}?(?<random>[A-Za-z0-9+/=_.:-]{{16,}})"),
         format!(r"\b(?i-u:pass|pwd|pw|psk)={QUOTE}?(?:[/~]|({PLAIN}{{4,}}))"),
+        format!(r#"(?:env|\.get|\.fetch)\( *["'][A-Za-z0-9_.-]*{name}, *["']({PLAIN}{{4,}})["']"#),
         format!(r"(?i-u:\bpassword|\bidentified(?: with [a-z0-9_]+)? by) +'({PLAIN}{{4,}})'"),
         format!(r"{LINE}(?:(?i-u:password|passwd)|pass:|pwd:)[ \t]+(?<random>{PLAIN}{{4,}})[ \t\r]*(?m:$)"),
         format!(r"(?i-u:{ENDING})(?: is| \|) {QUOTE}?(?<random>[A-Za-z0-9_+/=]{{12}}{PLAIN}*)"),
@@ -163,7 +178,7 @@ fn leads() -> impl Iterator<Item = String> {
     [
         // Options, and the settings of programs.
         format!(r"(?:--|[ \t]-)(?:[A-Za-z-]*{ending}|pass|pwd)[ \t]+"),
-        r#"--(?:[a-z]+-)?(?:auth|creds)[ =]+["']?[^\s:"']+:|\bsshpass +-p *|[ \t]-(?:pass[a-z]*) +["']?pass:"#.to_owned(),
+        r#"--(?:[a-z]+-)?(?:auth|creds)[ =]+["']?[^\s:="']+:|\bsshpass +-p *|[ \t]-(?:pass[a-z]*) +["']?pass:"#.to_owned(),
         format!(r"(?:\b(?:ENV|setenv|setx|set -[a-zA-Z]+|config(?:ure)?(?: set)?(?: --[a-z]+)*) +\S*{ending}) +"),
         r"\b(?:requirepass|masterauth|bindpw|rootpw)[ \t]+".to_owned(),
         r"\bvault login +|\bopenssl [a-z0-9-]+(?: -[a-z0-9-]+)* -k +".to_owned(),
@@ -183,7 +198,9 @@ fn leads() -> impl Iterator<Item = String> {
 /// `text` with a mask in place of the plain part of each secret.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let text = hide(&ADDRESS, hide(&LOOK, text.into()));
-    hide(&SETTING, hide_within(&STRETCH, text, |kind, stretch| hide(arguments(kind, false), stretch.into())))
+    hide_between(&FILE_COMMAND, text, |part| {
+        hide(&SETTING, hide_within(&STRETCH, part.into(), |kind, stretch| hide(arguments(kind, false), stretch.into())))
+    })
 }
 
 /// `text` with a mask in place of the whole of each secret.
