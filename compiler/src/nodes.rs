@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
         let signature = written(record_shape(BTreeMap::new(), Extra::Refuse), Shape::Json);
         self.add_node("end".into(), NodeKind::End, policy_name, signature, None);
 
-        let mut headers = Vec::new();
+        let (mut headers, own) = (Vec::new(), self.own_tools());
         for (file, declaration) in self.declarations() {
             let DeclarationKind::Node(syntax) = &declaration.kind else { continue };
             self.file = file;
@@ -79,6 +79,14 @@ impl<'a> Checker<'a> {
             let header = Header { syntax, effects, result };
             let made = syntax.targets.iter().filter_map(|target| match target {
                 NodeTarget::Name(name) if name.text == "end" => self.declare_end(name, syntax),
+                // Which MCP servers an agent has is the user's to say, so a pack's nodes for them give way.
+                NodeTarget::Name(name)
+                    if self.pack().is_some()
+                        && name.text.starts_with("mcp__")
+                        && (own.contains(name.text.as_str()) || self.loaded.tools.contains_key(name.text.as_str())) =>
+                {
+                    None
+                }
                 NodeTarget::Name(name) => self.declare_named(name, &header),
                 NodeTarget::Rest(span) => self.declare_other(self.at(*span), &header),
                 NodeTarget::Glob(_) => None,
@@ -101,6 +109,19 @@ impl<'a> Checker<'a> {
         if let Some(other) = self.nodes.other {
             self.take_other_tools(other);
         }
+    }
+
+    /// The tools that are declared by name outside the packs.
+    fn own_tools(&self) -> HashSet<&'a str> {
+        let mut names = HashSet::new();
+        for (_, declaration) in self.declarations().filter(|(file, _)| self.loaded.pack(*file).is_none()) {
+            let DeclarationKind::Node(node) = &declaration.kind else { continue };
+            names.extend(node.targets.iter().filter_map(|target| match target {
+                NodeTarget::Name(name) => Some(name.text.as_str()),
+                _ => None,
+            }));
+        }
+        names
     }
 
     /// The node that a selector, an edge or a formula names.

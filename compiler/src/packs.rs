@@ -7,6 +7,9 @@ use indexmap::IndexMap;
 /// What the name of a pack, and of each of its files, begins with.
 pub(crate) const PREFIX: &str = "std:";
 
+/// The folder whose private names every pack can use.
+const COMMON: &str = "common";
+
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
 
 /// The names that `import "std:NAME"` takes, in order.
@@ -28,9 +31,9 @@ pub(crate) fn owner(name: &str) -> Option<&str> {
 /// The name of a `const`, `fn` or `type`, after the pack that it is private to, if any.
 pub(crate) type Key<'a> = (Option<&'a str>, &'a str);
 
-/// What `name` means in a file of `pack`: the pack's own definition before a public one.
+/// What `name` means in a file of `pack`: the pack's own definition, else one that all packs have, else a public one.
 pub(crate) fn look_up<'a, T>(pack: Option<&'a str>, name: &'a str, get: impl Fn(Key<'a>) -> Option<T>) -> Option<T> {
-    get((pack, name)).or_else(|| get((None, name)))
+    get((pack, name)).or_else(|| get((pack.and(Some(COMMON)), name))).or_else(|| get((None, name)))
 }
 
 /// Definitions of one kind.

@@ -69,6 +69,20 @@ fn private_names_are_free_for_the_user() {
 }
 
 #[test]
+fn the_helpers_and_mcp_tools_of_bundled_packs_are_free_for_the_user() {
+    let policy = accepted(compile_text(
+        r#"policy p  import "std:coding"  import "std:web"  import "std:git"
+        fn as_written(n: int) = n  fn is_closed_by(n: int) = n  fn is_plain_address(n: int) = n  fn looks_like_data(n: int) = n
+        node mcp__github__get_me(n: int) {
+          require mine: as_written(is_closed_by(is_plain_address(looks_like_data(args.n)))) > 0
+        }"#,
+    ));
+    let declared = policy.nodes.iter().filter(|node| node.name == "mcp__github__get_me");
+    assert_eq!(declared.map(|node| node.span.file).collect::<Vec<_>>(), [0]);
+    assert!(compile_text(r#"policy p  import "std:coding"  node Bash(..)"#).policy.is_none());
+}
+
+#[test]
 fn a_wrong_adjustment_is_one_error_in_the_users_file() {
     for (text, code, help) in [
         ("override LIMT = 7", "unknown_name", "did you mean `LIMIT`?"),
