@@ -2,6 +2,7 @@
 //! and `\b`, so that a rule about digits is not passed by those of another script.
 
 pub(crate) mod fixed;
+mod needs;
 mod work;
 
 use std::fmt;
@@ -91,21 +92,29 @@ impl Pattern {
 
     /// Whether `text` matches.
     pub fn is_match(&self, text: &str) -> Result<bool, EvalError> {
-        let regex = self.automata.fast.get().unwrap_or_else(|| self.early_automaton(text));
-        regex.as_ref().map(|regex| regex.is_match(text)).ok_or(EvalError)
+        match self.automata.fast.get() {
+            Some(regex) => regex.as_ref().map(|regex| regex.is_match(text)),
+            None => self.early_match(text),
+        }
+        .ok_or(EvalError)
     }
 
     fn tree(&self) -> Option<&Hir> {
         self.automata.tree.get_or_init(|| tree(&self.source, self.whole).ok()).as_ref()
     }
 
-    fn early_automaton(&self, text: &str) -> &Option<Regex> {
-        let (Automata { plain, fast, bytes_read, .. }, bytes) = (&*self.automata, text.len() + 1);
-        let build = |config| compile(self.tree()?, config);
-        if bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > BYTES_BEFORE_FAST {
-            return fast.get_or_init(|| build(Config::new()));
-        }
-        plain.get_or_init(|| build(Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false)))
+    /// Builds no more than the texts so far have called for.
+    fn early_match(&self, text: &str) -> Option<bool> {
+        let (Automata { plain, fast, bytes_read, .. }, bytes, tree) = (&*self.automata, text.len() + 1, self.tree()?);
+        let regex = if bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > BYTES_BEFORE_FAST {
+            fast.get_or_init(|| compile(tree, Config::new()))
+        } else if needs::are_met(tree, text) {
+            let config = Config::new().hybrid(false).dfa(false).onepass(false).auto_prefilter(false);
+            plain.get_or_init(|| compile(tree, config))
+        } else {
+            return Some(false);
+        };
+        Some(regex.as_ref()?.is_match(text))
     }
 
     /// An expression, anchored at both ends, for exactly the strings that match.

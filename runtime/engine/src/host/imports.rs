@@ -20,7 +20,7 @@ pub(crate) fn linker() -> Result<&'static Linker<Host>, LoadError> {
 
 fn new_linker() -> wasmtime::Result<Linker<Host>> {
     let mut config = Config::new();
-    config.consume_fuel(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+    config.consume_fuel(true).wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
     // The memory never grows, so an instance needs none of the gigabytes of address space that are usual.
     config
         .memory_reservation(MEMORY_BYTES as u64)
