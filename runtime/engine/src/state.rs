@@ -7,6 +7,7 @@ mod inherit;
 pub(crate) mod key;
 mod monitor;
 pub(crate) mod origins;
+mod rows;
 mod running;
 mod table;
 mod workflow;
@@ -22,9 +23,10 @@ use self::flows::FlowState;
 use self::monitor::MonitorState;
 pub(crate) use self::monitor::OpenMonitor;
 use self::origins::Word;
+pub(crate) use self::rows::Rows;
+use self::rows::Space;
 use self::running::Running;
-pub(crate) use self::table::Rows;
-use self::table::{Queue, Space, Table};
+use self::table::{Queue, Table};
 use crate::error::{StoreError, Stored};
 
 /// The space whose rows are a session's running calls.

@@ -10,7 +10,8 @@ use aura_contract::{Decimal, Value};
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use super::table::{Place, Queue, Sparse};
+use super::rows::{Place, Sparse};
+use super::table::Queue;
 use crate::error::{StoreError, Stored};
 
 /// In place of an element's number: there is none.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scope;
 use super::key::Key;
-use super::table::Space;
+use super::rows::Space;
 use crate::contract::plan::Plan;
 use crate::error::Stored;
 

@@ -6,7 +6,7 @@ use aura_contract::selector::NodeId;
 use serde::{Deserialize, Serialize};
 
 use super::Scope;
-use super::table::{Space, Sparse};
+use super::rows::{Space, Sparse};
 use crate::contract::bequest::Bequest;
 use crate::error::Stored;
 

@@ -7,7 +7,8 @@ use aura_contract::manifest::NodeKind;
 use aura_contract::selector::NameSet;
 
 use super::calls::{Call, Details, Orders};
-use super::table::{Backing, Row, Space, Table};
+use super::rows::{Backing, Row, Space};
+use super::table::Table;
 use super::{Facts, Head, Scope};
 use crate::contract::bequest::{Bequest, node_of, rename};
 use crate::contract::plan::{Action, decode_context};

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::Scope;
 use super::bucket::{Bucket, Element, Elements};
 use super::key::{self, Key, Mask};
-use super::table::{Backing, Place, Queue, Space, Sparse, Table};
+use super::rows::{Backing, Place, Space, Sparse};
+use super::table::{Queue, Table};
 use crate::budget::{self, Budget, Stop};
 use crate::error::Stored;
 

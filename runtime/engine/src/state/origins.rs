@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scope;
 use super::key::{self, Key};
-use super::table::{Space, Sparse};
+use super::rows::{Space, Sparse};
 use crate::budget::{self, Budget, Stop};
 use crate::error::{StoreError, Stored};
 

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::Call;
 use super::key::Key;
-use super::table::{Backing, Space, Table};
+use super::rows::{Backing, Space};
+use super::table::Table;
 use crate::error::Stored;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use aura_contract::workflow::Marking;
 
 use super::Scope;
-use super::table::{Space, Sparse};
+use super::rows::{Space, Sparse};
 use crate::error::Stored;
 
 impl Sparse for Marking {
