@@ -60,6 +60,12 @@ impl Decision {
         is_repeat: false,
     };
 
+    /// A denial by one of the [built-in rules](aura_contract::event::rule).
+    pub fn denial(rule: &'static str, message: String) -> Self {
+        let reasons = vec![Reason { rule: Text::new_static(rule), message, position: None }];
+        Self { verdict: Verdict::Deny, reasons, ..Self::ALLOW }
+    }
+
     /// The rules' names, sorted, with none twice.
     pub fn rules(&self) -> Vec<String> {
         let mut rules: Vec<_> = self.reasons.iter().map(|reason| reason.rule.to_string()).collect();

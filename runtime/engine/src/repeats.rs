@@ -7,10 +7,10 @@ use aura_contract::event::rule;
 use aura_contract::limits::NOTE_SECONDS;
 use aura_contract::{EventKind, Text, Verdict};
 
+use crate::Decision;
 use crate::desk::{self, Desk, Shelf};
 use crate::error::Stored;
 use crate::transition::{Consequence, Request};
-use crate::{Decision, Reason};
 
 /// Notes a result that may not be shown as it is, and denies one that follows such a result.
 #[inline]
@@ -35,8 +35,7 @@ fn note_or_deny(desk: &mut dyn Desk, key: &str, done: &mut Consequence) -> Store
     }
     done.decision = desk::read::<Option<Text>>(desk, Shelf::Answers, key)?.map(|tool| {
         let message = "This call has had its result, which the policy denied or cleaned.".to_owned();
-        let reasons = vec![Reason { rule: Text::new_static(rule::DUPLICATE_ID), message, position: None }];
-        Decision { verdict: Verdict::Deny, reasons, tool, is_repeat: true, ..Decision::ALLOW }
+        Decision { tool, is_repeat: true, ..Decision::denial(rule::DUPLICATE_ID, message) }
     });
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Rules read an explicit `null` as the argument's default, but the tool would get the `null`.
 
 use aura_contract::event::rule;
-use aura_contract::{Event, EventKind, Text, Verdict, json};
-use aura_engine::{Contract, Decision, Reason};
+use aura_contract::{Event, EventKind, json};
+use aura_engine::{Contract, Decision};
 
 use crate::text::quoted;
 
@@ -22,16 +22,5 @@ pub fn denial(contract: &Contract, event: &Event<'_>) -> Option<Decision> {
         "In {}, `null` stands where the tool has a default. Give a value there, or leave it out.",
         names.join(", ")
     );
-    Some(Decision {
-        verdict: Verdict::Deny,
-        reasons: vec![Reason { rule: Text::new_static(rule::ARGUMENTS), message, position: None }],
-        open_steps: Vec::new(),
-        started: false,
-        approval: None,
-        is_new_approval: false,
-        awaited: Vec::new(),
-        tool: None,
-        rewrites: Vec::new(),
-        is_repeat: false,
-    })
+    Some(Decision::denial(rule::ARGUMENTS, message))
 }

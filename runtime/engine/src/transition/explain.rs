@@ -1,11 +1,11 @@
 //! The words of a denial. They quote the policy, and never a value from an event.
 
+use aura_contract::Verdict;
 use aura_contract::event::rule;
 use aura_contract::limits::MAX_EVENT_BYTES;
 use aura_contract::manifest::{NodeKind, Rule, RuleKind};
 use aura_contract::selector::NodeId;
 use aura_contract::shape::MisfitError;
-use aura_contract::{Text, Verdict};
 
 use super::standing::{Standing, open_steps};
 use super::{Objection, workflow};
@@ -22,8 +22,7 @@ const NEARNESS: f64 = 0.7;
 /// A denial by one built-in rule.
 #[cold]
 pub(super) fn deny(rule: &'static str, message: impl Into<String>) -> Objection {
-    let reason = Reason { rule: Text::new_static(rule), message: message.into(), position: None };
-    Some(Box::new(Decision { verdict: Verdict::Deny, reasons: vec![reason], ..Decision::ALLOW }))
+    Some(Box::new(Decision::denial(rule, message.into())))
 }
 
 #[cold]
