@@ -8,6 +8,7 @@ mod destination;
 mod flows;
 mod redundancy;
 mod sample;
+mod shields;
 mod slow_query;
 mod taint;
 mod vacuity;
@@ -37,11 +38,13 @@ pub(crate) struct Checker<'a> {
     policy: &'a Policy,
     prover: &'a Prover<'a>,
     graphs: &'a [FlowGraph<'a>],
-    /// By node, the guard of each edge that leads to it, if it has one, with the position of its flow or the workflow.
-    entrances: Vec<Vec<(usize, Option<&'a Expr>)>>,
+    /// By node, the guards of the edges that lead to it.
+    guards: Vec<Vec<&'a Expr>>,
     /// By node, whether a flow or the workflow governs it.
     is_in_flow: Vec<bool>,
     sources: Sources<'a>,
+    /// The nodes that `untrusted` can only come to past a guard that is wary of it.
+    shielded: HashSet<NodeId>,
     coverage: Coverage,
     /// The one that samples are evaluated under.
     bare_policy: OnceLock<Policy>,
@@ -77,22 +80,21 @@ impl Finding {
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(policy: &'a Policy, prover: &'a Prover<'a>, graphs: &'a [FlowGraph<'a>]) -> Self {
-        let mut entrances = vec![Vec::new(); policy.nodes.len()];
+        let mut guards = vec![Vec::new(); policy.nodes.len()];
         let mut is_in_flow = vec![false; policy.nodes.len()];
-        for (position, flow) in policy.flows.iter().enumerate() {
-            for edge in &flow.edges {
-                entrances[edge.to.index()].push((position, edge.guard.as_ref().map(|(guard, _)| guard)));
-                edge.from.into_iter().chain([edge.to]).for_each(|node| is_in_flow[node.index()] = true);
-            }
+        for edge in policy.flows.iter().flat_map(|flow| &flow.edges) {
+            guards[edge.to.index()].extend(edge.guard.iter().map(|(guard, _)| guard));
+            edge.from.into_iter().chain([edge.to]).for_each(|node| is_in_flow[node.index()] = true);
         }
         if let Some(workflow) = &policy.workflow {
             workflow.steps.iter().for_each(|step| is_in_flow[step.node.index()] = true);
             for edge in &workflow.edges {
-                entrances[edge.to.index()].push((policy.flows.len(), edge.guard.as_ref().map(|guard| &guard.enforced)));
+                guards[edge.to.index()].extend(edge.guard.iter().map(|guard| &guard.enforced));
             }
         }
         let (sources, coverage) = (Sources::of(policy, &is_in_flow), Coverage::of(policy));
-        Self { policy, prover, graphs, entrances, is_in_flow, sources, coverage, bare_policy: OnceLock::new() }
+        let shielded = shields::shielded(policy, prover.net());
+        Self { policy, prover, graphs, guards, is_in_flow, sources, shielded, coverage, bare_policy: OnceLock::new() }
     }
 
     /// Runs the checks that one node decides alone.
@@ -167,13 +169,7 @@ impl<'a> Checker<'a> {
     }
 
     fn guards(&self, node: NodeId) -> impl Iterator<Item = &'a Expr> {
-        self.entrances[node.index()].iter().filter_map(|(_, guard)| *guard)
-    }
-
-    /// Whether some flow, or the workflow, has such a guard on every edge that leads to the node.
-    fn is_always_guarded(&self, node: NodeId, is_such: impl Fn(&Expr) -> bool) -> bool {
-        let mut by_flow = self.entrances[node.index()].chunk_by(|a, b| a.0 == b.0);
-        by_flow.any(|edges| edges.iter().all(|(_, guard)| guard.is_some_and(&is_such)))
+        self.guards[node.index()].iter().copied()
     }
 
     /// Whether one call of `node` can give each condition its outcome.

@@ -13,7 +13,7 @@ use aura_ir::policy::{self, Flow};
 use aura_ir::workflow::{Edge, Workflow};
 
 pub(crate) use self::concurrency::Concurrency;
-use crate::hashing::HashMap;
+use crate::hashing::{HashMap, HashSet};
 
 /// The most steps of a path that are kept. Without a limit, the findings on a long chain would cost its square.
 const LONGEST_PATH: usize = 64;
@@ -142,6 +142,17 @@ impl<'p> Net<'p> {
             }
         }
         arrivals
+    }
+
+    /// These nodes, and all that their edges lead to.
+    pub(crate) fn onward(&self, nodes: impl Iterator<Item = NodeId>) -> HashSet<NodeId> {
+        let (mut found, mut waiting) = (HashSet::default(), Vec::from_iter(nodes));
+        while let Some(node) = waiting.pop() {
+            if found.insert(node) {
+                waiting.extend(self.outgoing(Some(node)).map(|edge| self.edge(edge).to));
+            }
+        }
+        found
     }
 
     /// The names along a shortest way from `start` to the node; or the node alone, if there is none.

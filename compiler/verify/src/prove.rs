@@ -152,8 +152,12 @@ impl<'a> Prover<'a> {
         let question = Refutation { catalog: &self.catalog, policy: self.policy, property };
         let is_reachable = matches!(property.claim, Claim::Reachable(_));
         let (mut open, mut doubt, mut unconfirmed) = (question.cases(), Doubt::default(), 0);
-        let mut waste = Waste::default();
+        let mut wastes = [[Waste::default(); 2]; 2];
         for stage in stages {
+            // Slight attempts at many tools must leave room for a deeper one, and a vain search for a proof.
+            let (Stage::Prove(effort) | Stage::ProveByInduction(effort) | Stage::Search(effort)) = *stage;
+            let waste =
+                &mut wastes[usize::from(matches!(stage, Stage::Search(_)))][usize::from(effort == Effort::Slight)];
             match *stage {
                 _ if waste.is_too_much() => doubt.obstacle = doubt.obstacle.max(Some(Obstacle::Budget)),
                 Stage::Prove(Effort::Moderate | Effort::Thorough) if !doubt.is_cut_short => {}

@@ -11,6 +11,7 @@ use aura_ir::{Check, Diagnostic, Expr, ExprKind, Node, Policy, Type};
 use indexmap::IndexMap;
 
 use super::calls::{Calls, Condition, Gate, is_literal, is_timeless};
+use super::shields::is_wary;
 use super::words::{quoted, route};
 use super::{Checker, Finding};
 use crate::Story;
@@ -76,10 +77,8 @@ enum Evidence {
 pub(super) fn unguarded_sink(checker: &Checker, calls: &Calls) -> Option<Finding> {
     let node = calls.node;
     let first_source = *checker.sources.all.first()?.1;
-    let is_wary =
-        |expr: &Expr| expr.mentions(&|expr| matches!(expr.kind, ExprKind::Tainted(UNTRUSTED) | ExprKind::From(..)));
     let is_sink = calls.has_any(NameSet::of(OUTBOUND).union(NameSet::of(IRREVERSIBLE)));
-    if is_literal(&is_sink, false) || checker.is_always_guarded(calls.id, is_wary) {
+    if is_literal(&is_sink, false) || checker.shielded.contains(&calls.id) {
         return None;
     }
     let guarded = calls.call_gates().into_iter().filter(Gate::is_call_rule).filter_map(|gate| {

@@ -44,15 +44,15 @@ pub(super) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub(super) fn leniency_of(&'a self, lenient: usize, stages: &[Stage]) -> Leniency {
         let mut open: VecDeque<_> = self.gaps(lenient).into_iter().map(|gap| (gap, Doubt::default())).collect();
-        let mut waste = Waste::default();
+        let mut wastes = [Waste::default(); 2];
         for stage in stages {
             match *stage {
-                _ if waste.is_too_much() => break,
                 Stage::Prove(effort) => close(&mut open, effort),
                 Stage::Search(effort) => {
+                    let waste = &mut wastes[usize::from(effort == Effort::Slight)];
                     let mut pursued = open.iter().take(patience(effort));
                     if let Some(story) =
-                        pursued.find_map(|(gap, _)| Some(gap.story(smt::afresh(|| gap.search(effort, &mut waste))?)))
+                        pursued.find_map(|(gap, _)| Some(gap.story(smt::afresh(|| gap.search(effort, waste))?)))
                     {
                         return story.map_or_else(Leniency::Unknown, Leniency::Shown);
                     }

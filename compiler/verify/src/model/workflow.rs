@@ -35,12 +35,7 @@ impl Waypoint {
         let leaves = |choice: &Choice| choice.source.is_some_and(|source| nodes.binary_search(&source).is_ok());
         let without_call = net.reached(&|choice| !leaves(choice));
         let without_success = net.reached(&|choice| !leaves(choice) || choice.on_failure);
-        let (mut after, mut waiting) = (HashSet::default(), nodes.clone());
-        while let Some(node) = waiting.pop() {
-            if after.insert(node) {
-                waiting.extend(net.outgoing(Some(node)).map(|edge| net.edge(edge).to));
-            }
-        }
+        let after = net.onward(nodes.iter().copied());
         (!nodes.is_empty()).then_some(Self { side: position, nodes, without_call, without_success, after })
     }
 }

@@ -8,7 +8,7 @@ use super::arena::with_arena;
 const MOST_STEPS: usize = 10_000_000;
 /// The distinct terms that it may hold, which bounds its memory and the size of what Z3 is given.
 const MOST_TERMS: usize = 500_000;
-/// The work, in steps and in Z3's units, that one question may spend on attempts that settle nothing.
+/// The work, in steps and in Z3's units, that attempts of one kind may spend on a question and settle nothing.
 const MOST_WASTE: u64 = 40_000_000;
 
 thread_local! {
@@ -36,14 +36,14 @@ pub(super) fn record(work: u64) {
     WORK.set(WORK.get().wrapping_add(work));
 }
 
-/// Ends the scope and its question, after work that no count has caught.
+/// Ends the scope and the attempts of its kind, after work that no count has caught.
 pub(super) fn forfeit() {
     spend_steps(MOST_STEPS);
     record(MOST_WASTE);
 }
 
-/// What one question has spent in vain. Each attempt has a budget of its own, but there can be hundreds of them.
-#[derive(Default)]
+/// What attempts of one kind have spent in vain. Each has a budget of its own, but there can be hundreds of them.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Waste(u64);
 
 impl Waste {

@@ -50,6 +50,33 @@ fn unguarded_sink() {
 }
 
 #[test]
+fn a_way_past_a_guard_counts_if_the_label_can_come_by_it() {
+    let (once, retried) = ("@outbound node send()", "@outbound node send() { retries 2 }");
+    let guarded = "a -> send if not tainted(untrusted)";
+    assert_counts(
+        "unguarded_sink",
+        &format!("{SOURCE} node a()"),
+        &[
+            (1, &format!("{retried} workflow except read {{ start -> a  {guarded} }}")),
+            (1, &format!("{retried} workflow {{ fork start -> a, read  {guarded} }}")),
+            (0, &format!("{retried} workflow {{ start -> a, read  read -> a  {guarded} }}")),
+            (0, &format!("{once} workflow {{ start -> a, read  read -> a  {guarded}  send -> send on failure }}")),
+            (1, &format!("{once} workflow except read {{ start -> a  {guarded}  send -> send on failure }}")),
+            (1, &format!("{once} workflow {{ start -> a  {guarded}  send -> read  read -> send }}")),
+            (0, &format!("{once} workflow {{ start -> a, read  a -> send  read -> send if not tainted(untrusted) }}")),
+            // The label outlasts the run.
+            (1, &format!("{once} workflow {{ start -> a, read  a -> send  read -> end  send -> end }}")),
+            (
+                1,
+                &format!(
+                    "@outbound node send() {{ retries 2 taints untrusted }} workflow {{ start -> a  {guarded}  send -> read }}"
+                ),
+            ),
+        ],
+    );
+}
+
+#[test]
 fn a_sink_needs_a_source() {
     assert_counts(
         "unguarded_sink",

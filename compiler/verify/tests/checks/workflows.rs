@@ -192,6 +192,7 @@ fn a_label_does_not_reach_a_guarded_argument() {
     let line = |send: &str, edges: &str| format!("{send} workflow {{ start -> fetch  fetch -> digest  {edges} }}");
     let send = "@outbound node send { reads note }";
     let sometimes = "node send { reads note is @outbound if args.note != \"\" is @billable if args.note == \"a\" }";
+    let both = sometimes.replace("@billable", "@irreversible");
     let vet = "node vet { reads note writes note clears untrusted if args.note == \"\" }";
     assert_counts(
         "tainted_state",
@@ -212,6 +213,14 @@ fn a_label_does_not_reach_a_guarded_argument() {
             (1, &line("node send { reads note require known: args.note from user }", "digest -> send")),
             (1, &line(&format!("{sometimes} each @billable {{ ask seen: true }}"), "digest -> send")),
             (0, &line(&format!("{sometimes} each @outbound {{ ask seen: true }}"), "digest -> send")),
+            (1, &line(&format!("{both} each @outbound {{ ask seen: true }}"), "digest -> send")),
+            (
+                0,
+                &line(
+                    &format!("{both} each @outbound {{ ask a: true }} each @irreversible {{ ask b: true }}"),
+                    "digest -> send",
+                ),
+            ),
         ],
     );
 }

@@ -115,35 +115,30 @@ impl<'a> Review<'_, 'a> {
 
     fn sink(&mut self, label: usize, writes: &[Write], position: usize, reader: NodeId, read: &Access) {
         let (write, calls) = (writes[position], Calls::plain(reader, self.node(reader)));
-        let effects = [OUTBOUND].into_iter().chain((label == UNTRUSTED).then_some(IRREVERSIBLE));
-        let effects: Vec<_> =
-            effects.filter(|effect| !is_literal(&calls.has_any(NameSet::of(*effect)), false)).collect();
-        let is_sink = !effects.is_empty();
-        // A rule for only some calls protects the step if those are all the calls that can do harm.
-        let covers = |gate: &Gate| match &gate.clause.applies {
-            Which::Some { effects: taken, .. } if !is_literal(&gate.when, true) => {
-                effects.iter().all(|effect| taken.contains(*effect))
-            }
-            _ => true,
-        };
-        let rules: Vec<_> = calls.call_gates().into_iter().filter(|gate| gate.is_call_rule() && covers(gate)).collect();
-        let sees_label = |expr: &Expr| expr.mentions(&|it| matches!(it.kind, ExprKind::Tainted(seen) if seen == label));
-        let is_reviewed = rules
-            .iter()
-            .any(|rule| rule.is_ask() && (is_literal(rule.expr, true) || write.is_on_session && sees_label(rule.expr)));
-        if is_reviewed || calls.is_switched_off() {
+        if calls.is_switched_off() {
             return;
         }
+        let sees_label = |expr: &Expr| expr.mentions(&|it| matches!(it.kind, ExprKind::Tainted(seen) if seen == label));
         let is_argument = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if *name == read.name && matches!(base.kind, ExprKind::Args));
         let demands_origin =
             |expr: &Expr| matches!(&expr.kind, ExprKind::From(value, _) if value.mentions(&is_argument));
         // A rule that waits for a label which the session never gets does not fire.
         let fires = |expr: &Expr| write.is_on_session || !sees_label(expr);
-        let guard = rules.iter().find(|rule| rule.expr.mentions(&demands_origin) && fires(rule.expr));
-        let guard = guard.filter(|_| label == UNTRUSTED);
-        if guard.is_none() && (!is_sink || write.is_on_session && rules.iter().any(|rule| sees_label(rule.expr))) {
-            return;
-        }
+        let gates = calls.call_gates();
+        // The finding about the calls that have one effect, if there is one, with the rule that wants an origin.
+        let finding = |effect: Option<usize>| {
+            let rules =
+                || gates.iter().filter(move |gate| gate.is_call_rule() && effect.is_none_or(|it| covers(gate, it)));
+            let is_noticed = |rule: &Gate| write.is_on_session && sees_label(rule.expr);
+            let is_reviewed = rules().any(|rule| rule.is_ask() && (is_literal(rule.expr, true) || is_noticed(rule)));
+            let guard =
+                rules().find(|rule| label == UNTRUSTED && rule.expr.mentions(&demands_origin) && fires(rule.expr));
+            (!is_reviewed && (guard.is_some() || effect.is_some() && !rules().any(is_noticed))).then_some(guard)
+        };
+        let effects = [OUTBOUND].into_iter().chain((label == UNTRUSTED).then_some(IRREVERSIBLE));
+        let effects = effects.filter(|effect| !is_literal(&calls.has_any(NameSet::of(*effect)), false));
+        let findings = effects.map(Some).chain([None]).filter_map(finding);
+        let Some(guard) = findings.min_by_key(Option::is_some) else { return };
 
         let (mut at, mut keys) = (Some(position), Vec::new());
         let path = self.net.path_back(Some(reader), |_| {
@@ -171,4 +166,10 @@ impl<'a> Review<'_, 'a> {
         }
         self.report(Check::TaintedState, Some(reader), basis, Witness::Path(path), found);
     }
+}
+
+/// Whether the gate applies to every call that has the effect.
+fn covers(gate: &Gate, effect: usize) -> bool {
+    is_literal(&gate.when, true)
+        || matches!(&gate.clause.applies, Which::Some { effects, .. } if effects.contains(effect))
 }
