@@ -53,8 +53,7 @@ fn doubling_lets_are_refused() {
 fn doubling_constants_are_refused() {
     for (first, step) in [("\"ab\"", "@ + @"), ("[1]", "@ + @"), ("1", "[@, @, @, @]"), ("[1]", "zip(@, @)")] {
         let constants = lines(80, |n, m| format!("const A{n} = {}", step.replace('@', &format!("A{m}"))));
-        let codes = codes(&format!("const A0 = {first}\n{constants}"));
-        assert!(matches!(codes[..], ["limit_exceeded" | "invalid_constant"]), "{step}: {codes:?}");
+        assert_one_limit_error(&format!("const A0 = {first}\n{constants}"));
     }
 }
 

@@ -15,7 +15,7 @@ use crate::history::{History, Session};
 /// The work allowed for one event, in the units of [`Builtin::cost`].
 const EVENT_BUDGET: u64 = 1 << 28;
 /// The work allowed for one constant. A compiler asks about many, and must stay quick.
-const CONSTANT_BUDGET: u64 = 1 << 24;
+pub const CONSTANT_BUDGET: u64 = 1 << 24;
 /// The cost of visiting an expression or an entry. It also pays for a place in a list.
 const STEP: u64 = 32;
 
@@ -50,15 +50,15 @@ pub struct Bindings {
 }
 
 /// The value of an expression that reads nothing, and the work that it took, in units of about a byte or a nanosecond.
-/// There is no value if it does read something, fails or is too costly.
-pub fn constant(expr: &Expr) -> (Option<Value>, u64) {
+/// It fails if it does read something.
+pub fn constant(expr: &Expr) -> (Result<Value, Failure>, u64) {
     if !is_closed(expr) {
-        return (None, 0);
+        return (Err(Failure::Error), 0);
     }
     let mut history = History::default();
     history.sessions.push(Session::default());
     let mut evaluator = Evaluator { budget: CONSTANT_BUDGET, ..Evaluator::new(&history, 0, Bindings::default()) };
-    (evaluator.whole_value(expr).ok(), CONSTANT_BUDGET - evaluator.budget)
+    (evaluator.whole_value(expr), CONSTANT_BUDGET - evaluator.budget)
 }
 
 fn is_closed(expr: &Expr) -> bool {

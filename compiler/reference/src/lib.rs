@@ -16,7 +16,7 @@ use aura_contract::{Decimal, Event, EventKind, Ruling, Value, Verdict};
 use aura_ir::{Expr, Policy};
 
 use evaluate::Evaluator;
-pub use evaluate::{Bindings, Failure, constant};
+pub use evaluate::{Bindings, CONSTANT_BUDGET, Failure, constant};
 use history::{History, Message, Session};
 use watch::Watch;
 

@@ -31,7 +31,7 @@ fn call(reference: &mut Reference, id: u32, n: &str) -> Vec<String> {
 
 #[test]
 fn a_constant_reads_nothing_even_under_try() {
-    let value = |expr: &str| constant(condition(&compile(&format!("node t(n: int) {{ once per {expr} }}")))).0;
+    let value = |expr: &str| constant(condition(&compile(&format!("node t(n: int) {{ once per {expr} }}")))).0.ok();
     assert_eq!(value("sum(x * x for x in range(4))"), Some(Decimal::from(14).into()));
     for expr in ["try args.n else 1", "count(started t)", "try cwd else \"\"", "len(range(9_000_000_000))"] {
         assert_eq!(value(expr), None, "{expr}");

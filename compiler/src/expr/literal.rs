@@ -7,6 +7,7 @@ use aura_contract::{Decimal, Text, Value};
 use aura_grammar::ast;
 use aura_ir::expr::{Step, Variable};
 use aura_ir::{Diagnostic, Expr, ExprKind, Span, Type};
+use aura_reference::{CONSTANT_BUDGET, Failure};
 
 use super::folders::makes_path;
 use super::{Place, Term};
@@ -151,18 +152,19 @@ impl<'a> Checker<'a> {
         }
         let (value, work) = aura_reference::constant(&term.expr);
         self.grow((work / WORK_PER_PART) as usize, term.span);
-        if value.is_none() {
-            self.fail(
-                error(
-                    Code::InvalidConstant,
-                    "this constant has no value",
-                    term.span,
-                    "evaluating it fails, or takes too long",
-                )
+        let fault = match value {
+            Ok(value) => {
+                return self.is_small_enough(std::slice::from_ref(&value), MAX_TYPE_DEPTH, term.span).then_some(value);
+            }
+            Err(Failure::Exhausted) => {
+                let message = format!("computing this constant goes through more than {} MiB", CONSTANT_BUDGET >> 20);
+                past_limit(message, term.span, "every use of a constant inside another counts in full")
+            }
+            Err(_) => error(Code::InvalidConstant, "this constant has no value", term.span, "evaluating it fails")
                 .with_help("look for a missing key, a division by zero, an overflow, or text that does not parse"),
-            );
-        }
-        value.filter(|value| self.is_small_enough(std::slice::from_ref(value), MAX_TYPE_DEPTH, term.span))
+        };
+        self.fail(fault);
+        None
     }
 }
 
