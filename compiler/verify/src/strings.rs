@@ -5,6 +5,7 @@
 
 mod alphabet;
 mod machine;
+mod memo;
 mod product;
 mod spell;
 
@@ -14,6 +15,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use aura_contract::{Pattern, Text};
 
 use self::machine::{Language, Run};
+use self::memo::Memo;
 use self::product::Product;
 use self::spell::Speller;
 
@@ -69,14 +71,17 @@ pub fn witnesses(tests: &[(StringTest, bool)], count: usize) -> Result<Vec<Strin
     metered_witnesses(tests, count).0
 }
 
-/// As [`witnesses`], with the steps that it took.
-pub(crate) fn metered_witnesses(
-    tests: &[(StringTest, bool)],
-    count: usize,
-) -> (Result<Vec<String>, TooComplexError>, usize) {
-    let mut budgets = [Budget(STEP_BUDGET), Budget(STEP_BUDGET)];
-    let found = find(tests, count, &mut budgets);
-    (found, budgets.iter().map(|left| STEP_BUDGET - left.0).sum())
+/// Witnesses, and the steps that it takes to find them. A remembered answer counts as many, so that verdicts repeat.
+type Metered = (Result<Vec<String>, TooComplexError>, usize);
+
+/// As [`witnesses`], with its steps.
+pub(crate) fn metered_witnesses(tests: &[(StringTest, bool)], count: usize) -> Metered {
+    static FOUND: Memo<Metered> = Memo::new();
+    FOUND.answer(&(tests, count), || {
+        let mut budgets = [Budget(STEP_BUDGET), Budget(STEP_BUDGET)];
+        let found = find(tests, count, &mut budgets);
+        (found, budgets.iter().map(|left| STEP_BUDGET - left.0).sum())
+    })
 }
 
 fn find(tests: &[(StringTest, bool)], count: usize, budgets: &mut [Budget; 2]) -> Result<Vec<String>, TooComplexError> {

@@ -97,7 +97,19 @@ impl Pool {
                 }
             });
         }
+        pool.stress_outliers();
         pool
+    }
+
+    /// Among very many literals, a few attempts would miss the values that differ from them all.
+    fn stress_outliers(&mut self) {
+        let numbers =
+            || self.numbers.iter().filter_map(|value| if let Value::Number(it) = value { Some(*it) } else { None });
+        let ends = [numbers().min(), numbers().max()].into_iter().flatten().map(Value::from).collect();
+        let plain = self.strings[..1].to_vec();
+        for (values, outliers) in [(&mut self.numbers, ends), (&mut self.strings, plain)] {
+            values.extend(outliers.into_iter().cycle().take(values.len().saturating_sub(ATTEMPTS) / 2));
+        }
     }
 
     fn add(&mut self, literal: &Value) {

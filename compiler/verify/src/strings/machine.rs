@@ -1,7 +1,7 @@
 //! String tests as lazily built DFAs that step one code point at a time.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use aura_contract::{Pattern, Text};
 use regex_automata::hybrid::LazyStateID;
@@ -12,11 +12,10 @@ use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::{Class, Dot, Hir, HirKind, Repetition};
 
 use super::TooComplexError;
+use super::memo::Memo;
 
 /// Bytes that one NFA may take, and that one search may spend on its DFA's states.
 const MEMORY_LIMIT: usize = 32 << 20;
-/// Compiled machines that are remembered. A policy rarely has more tests, and a long-lived process stays small.
-const REMEMBERED: usize = 512;
 
 /// Ranges of code points, with both ends included.
 pub(super) type CharSet = Vec<(char, char)>;
@@ -59,21 +58,8 @@ pub(super) enum State {
 
 impl Machine {
     fn cached(language: &Language) -> Result<Arc<Self>, TooComplexError> {
-        type Compiled = HashMap<String, Result<Arc<Machine>, TooComplexError>>;
-        static COMPILED: LazyLock<Mutex<Compiled>> = LazyLock::new(Mutex::default);
-        let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-
-        let key = format!("{language:?}");
-        if let Some(machine) = compiled().get(&key) {
-            return machine.clone();
-        }
-        let machine = Self::compile(language).map(Arc::new);
-        let mut compiled = compiled();
-        if compiled.len() >= REMEMBERED {
-            compiled.clear();
-        }
-        compiled.insert(key, machine.clone());
-        machine
+        static COMPILED: Memo<Result<Arc<Machine>, TooComplexError>> = Memo::new();
+        COMPILED.answer(language, || Self::compile(language).map(Arc::new))
     }
 
     fn compile(language: &Language) -> Result<Self, TooComplexError> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::fast::FixedState;
 use indexmap::IndexSet;
 
 use super::alphabet::Alphabet;
@@ -14,7 +15,7 @@ const MEMORY_LIMIT: usize = 64 << 20;
 /// The part of the product that has been explored. State 0 is the start.
 pub(super) struct Product {
     runs: Vec<Run>,
-    states: IndexSet<Box<[State]>>,
+    states: IndexSet<Box<[State]>, FixedState>,
     /// The length of the shortest string that reaches each state.
     depths: Vec<usize>,
     /// For each expanded state, its successor by class; none where a machine has lost.
@@ -32,7 +33,7 @@ impl Product {
         let start: Vec<_> = runs.iter_mut().map(Run::start).collect::<Result<_, _>>()?;
         let mut product = Self {
             runs,
-            states: IndexSet::new(),
+            states: IndexSet::default(),
             depths: Vec::new(),
             successors: Vec::new(),
             alphabet,

@@ -192,3 +192,9 @@ fn a_rule_among_many_is_compared_with_its_neighbours() {
     let node = format!("node t(n: int) {{ {} require again: args.n != 45 {} }}", rules(0..50), rules(50..100));
     assert_counts("redundant_rule", "", &[(1, &node)]);
 }
+
+#[test]
+fn a_long_chain_of_exclusions_is_judged_like_a_short_one() {
+    let chain: String = (0..10_000).map(|number| format!("args.x != {number} and ")).collect();
+    assert_counts("contradiction", "", &[(0, &format!("node a(x: int) {{ require r: {chain} true }}"))]);
+}
