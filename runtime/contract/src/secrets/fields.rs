@@ -1,6 +1,7 @@
 //! Hides the secrets of JSON: each value that a name marks, and whatever a hider finds in the other strings.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{MASK, names};
@@ -66,9 +67,10 @@ impl<'a> Walk<'a> {
         self.out.json.push('{');
         // As in `{"name": "DB_PASSWORD", "value": …}`, where either may come first.
         let (mut is_secret_pair, mut values) = (false, Vec::new());
+        let mut masked_keys = BTreeSet::new();
         while let Some((key, first)) = self.tokens.member() {
             separate(&mut self.out.json);
-            self.string(&key, &(self.hider)(&key));
+            self.string(&key, &kept_apart((self.hider)(&key), &mut masked_keys));
             self.out.json.push(':');
             let start = self.out.json.len();
             self.value(first, is_secret || names::marks(&key, first), depth);
@@ -100,6 +102,18 @@ impl<'a> Walk<'a> {
         self.out.json.push_str(&json::quote(hidden));
         self.out.is_changed |= hidden != plain;
     }
+}
+
+/// Keys that differ only in their secrets get numbers, since a parser would keep just one of their members.
+fn kept_apart<'a>(key: Cow<'a, str>, taken: &mut BTreeSet<String>) -> Cow<'a, str> {
+    if !key.contains(MASK) || taken.insert(key.to_string()) {
+        return key;
+    }
+    let mut numbered = format!("{key} ({})", taken.len() + 1);
+    while !taken.insert(numbered.clone()) {
+        numbered.push('\'');
+    }
+    numbered.into()
 }
 
 /// Whether the value has nothing to hide.

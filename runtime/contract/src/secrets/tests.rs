@@ -1,4 +1,4 @@
-use super::{is_in, mask_json as json, mask_text as text, scrub_text};
+use super::{is_in, mask_json as json, mask_text as text, scrub_json, scrub_text};
 
 #[test]
 fn secrets_are_known_by_their_look() {
@@ -261,4 +261,12 @@ fn what_lies_too_deep_to_read_is_hidden_whole() {
     assert_eq!(json(&deep), format!(r#"{{"a":{}"[masked]"{},"b":1}}"#, "[".repeat(127), "]".repeat(127)));
     let wrapped = |levels| (0..levels).fold("[1]".to_owned(), |inner, _| format!("[{}]", crate::json::quote(&inner)));
     assert!(!is_in(&wrapped(7)) && !scrub_text(&wrapped(8)).contains('1'));
+}
+
+#[test]
+fn keys_that_differ_only_in_their_secrets_stay_apart() {
+    let json = r#"{"u?token=abc123def456":1,"u?token=xyz789uvw012":2,"u?token=[masked]":3}"#;
+    let expected = r#"{"u?token=[masked]":1,"u?token=[masked] (2)":2,"u?token=[masked] (3)":3}"#;
+    assert_eq!(scrub_json(json), expected);
+    assert_eq!(scrub_json(expected), expected);
 }
