@@ -56,6 +56,8 @@ fn a_gebra_document_keeps_its_effects_in_any_case_and_has_limits() {
     let paying = json!({ "id": "pay", "annotations": { "effect": ["Billable"] } });
     assert!(import(vec![paying], vec![]).exits(0).stdout.contains("@billable node pay"));
     assert!(import(nodes(10_001), vec![]).exits(2).stderr.contains("at most 10000 nodes"));
+    let edges = (0..10_001).map(|at| json!({ "from": format!("n{}", at / 101), "to": format!("n{}", 100 + at % 101) }));
+    import(nodes(201), edges.collect()).exits(0);
     assert!(import(nodes(800), routers).exits(2).stderr.contains("over 100000 routes"));
     assert!(import(vec![json!({ "id": "/".repeat(2000) })], vec![]).exits(2).stderr.contains("over 1024 bytes"));
 }

@@ -18,8 +18,9 @@ use super::writer::BUILT_IN_EFFECTS;
 use super::{Determinism, END, Edge, Graph, Key, Node, Route, START, VERSION};
 
 const VERSIONS: [&str; 2] = ["1.0", "1.1"];
-/// Of nodes, and of edges. Finding the body of each loop takes time in proportion to their product.
-const MAX_PARTS: usize = 10_000;
+/// Finding the body of each loop takes time in proportion to the product of these two.
+const MAX_NODES: usize = 10_000;
+const MAX_EDGES: usize = 5 * MAX_NODES;
 const MAX_ID_BYTES: usize = 1024;
 /// The names that mean something else in a policy or a graph.
 const RESERVED: [&str; 4] = ["start", "end", START, END];
@@ -40,8 +41,8 @@ pub fn read(name: &str, text: &str) -> Result<Graph> {
     );
     let document: Document = parse(text)?;
     ensure!(
-        document.nodes.len().max(document.edges.len()) <= MAX_PARTS,
-        "a document can have at most {MAX_PARTS} nodes, and as many edges"
+        document.nodes.len() <= MAX_NODES && document.edges.len() <= MAX_EDGES,
+        "a document can have at most {MAX_NODES} nodes and {MAX_EDGES} edges"
     );
 
     let mut ids = HashSet::new();
